@@ -1,0 +1,107 @@
+package addon
+
+import (
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+// The add-ons that have rules of their own.
+const (
+	VPCCNI      = "vpc-cni"
+	KubeProxy   = "kube-proxy"
+	podIdentity = "eks-pod-identity-agent"
+)
+
+// Catalog is what EKS offers of one add-on, by Kubernetes version.
+type Catalog map[minor.Version]Offer
+
+// Offer is the versions that fit one Kubernetes version, oldest first.
+type Offer struct {
+	Versions []Version
+	Default  Version
+}
+
+// Add notes that a version of the named add-on fits a Kubernetes version.
+func (c Catalog) Add(name string, kubernetes minor.Version, v Version, isDefault bool) {
+	if name == KubeProxy && v.Minor() > int(kubernetes) {
+		return // The skew policy forbids it, whatever EKS lists.
+	}
+	offer := c[kubernetes]
+	at, _ := slices.BinarySearchFunc(offer.Versions, v, Version.Compare)
+	offer.Versions = slices.Insert(offer.Versions, at, v)
+	if isDefault {
+		offer.Default = v
+	}
+	c[kubernetes] = offer
+}
+
+// Fits reports whether EKS lists the version as compatible.
+func (o Offer) Fits(v Version) bool { return slices.Contains(o.Versions, v) }
+
+// Incompatible reports whether the installed version is known not to fit. When EKS lists
+// nothing at all for a Kubernetes version, nothing is known.
+func (a Addon) Incompatible(kubernetes minor.Version) bool {
+	offer := a.Catalog[kubernetes]
+	return len(offer.Versions) > 0 && !offer.Fits(a.Version)
+}
+
+// Foundational reports whether other add-ons' pods need this one in order to start.
+func (a Addon) Foundational() bool {
+	return a.Name == VPCCNI || a.Name == KubeProxy || a.Name == podIdentity
+}
+
+// Choose picks the version that a rule leads to, never one older than the installed one.
+// A pinned version is a ceiling here: on the way to the last hop it may not fit yet.
+func (o Offer) Choose(rule spec.AddonRule, installed Version) (Version, bool) {
+	candidates := slices.DeleteFunc(slices.Clone(o.Versions), func(v Version) bool {
+		return v.Before(installed) || rule.Pinned() && Version(rule).Before(v) && v != installed
+	})
+	switch {
+	case len(candidates) == 0:
+		return "", false
+	case rule == spec.Latest:
+		return candidates[len(candidates)-1], true
+	case slices.Contains(candidates, o.Default):
+		return o.Default, true
+	case rule.Pinned():
+		return candidates[len(candidates)-1], true
+	default:
+		return candidates[0], true
+	}
+}
+
+// Bridge finds the version to install before a hop when the installed one would not survive
+// it: the newest that fits both sides and does not pass the goal.
+func (c Catalog) Bridge(installed, goal Version, hop minor.Version) (Version, bool) {
+	if c[hop].Fits(installed) {
+		return "", false
+	}
+	for _, v := range slices.Backward(c[hop].Versions) {
+		if installed.Before(v) && !goal.Before(v) && c[hop-1].Fits(v) {
+			return v, true
+		}
+	}
+	return "", false
+}
+
+// Route lists the updates that lead from one version to another, ending with the goal.
+// The VPC CNI moves one minor at a time; the others go straight there.
+func (a Addon) Route(from, to Version, kubernetes minor.Version) []Version {
+	if a.Name != VPCCNI {
+		return []Version{to}
+	}
+	low, high := min(from.Minor(), to.Minor()), max(from.Minor(), to.Minor())
+	var stops []Version
+	for _, v := range slices.Backward(a.Catalog[kubernetes].Versions) {
+		newestOfItsMinor := len(stops) == 0 || stops[len(stops)-1].Minor() != v.Minor()
+		if low < v.Minor() && v.Minor() < high && newestOfItsMinor {
+			stops = append(stops, v)
+		}
+	}
+	if from.Before(to) {
+		slices.Reverse(stops)
+	}
+	return append(stops, to)
+}

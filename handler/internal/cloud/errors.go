@@ -1,0 +1,71 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+)
+
+// The functions here go by error codes and HTTP status, never by wording.
+
+// Transient reports whether the same call may succeed later: throttling, a 5xx, a lost
+// connection, time running out, or credentials that the next invocation renews.
+func Transient(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) ||
+		status(err) == http.StatusTooManyRequests || status(err) >= http.StatusInternalServerError ||
+		HasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") ||
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
+}
+
+// Denied reports whether the caller lacks a permission.
+func Denied(err error) bool {
+	return HasCode(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation")
+}
+
+// Busy reports whether another operation is in the way.
+func Busy(err error) bool { return status(err) == http.StatusConflict }
+
+// Missing reports whether the object of the call does not exist.
+func Missing(err error) bool { return HasCode(err, "ResourceNotFoundException", "NotFoundException") }
+
+// Refused reports whether AWS understood the request and said no.
+func Refused(err error) bool {
+	return (status(err) == http.StatusBadRequest || Missing(err)) && !Transient(err) && !Denied(err)
+}
+
+// HasCode reports whether err is an AWS error with one of the codes.
+func HasCode(err error, codes ...string) bool {
+	api, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains(codes, api.ErrorCode())
+}
+
+func status(err error) int {
+	var response interface{ HTTPStatusCode() int }
+	if errors.As(err, &response) {
+		return response.HTTPStatusCode()
+	}
+	return 0
+}
+
+// Explain is err's text, with the SDK's account of a call cut down to the IAM action and AWS's answer.
+func Explain(err error) string {
+	call, ok := errors.AsType[*smithy.OperationError](err)
+	if !ok {
+		return err.Error()
+	}
+	action := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(call.Service(), "CloudWatch "), " ", "")) + ":" + call.Operation()
+	short := fmt.Sprintf("%s: %v", action, call.Err)
+	if api, ok := errors.AsType[smithy.APIError](err); ok && Denied(err) {
+		short = fmt.Sprintf("%s is denied, so check the handler's role (%s)", action, api.ErrorMessage())
+	} else if ok {
+		short = fmt.Sprintf("%s: %s: %s", action, api.ErrorCode(), api.ErrorMessage())
+	}
+	return strings.Replace(err.Error(), call.Error(), short, 1)
+}

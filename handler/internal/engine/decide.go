@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+)
+
+// This file is the decision table of docs/how-it-works.md. The first row that fits decides.
+//
+// A rollback reaches the handler as an ordinary update with the properties swapped,
+// so the first thing to learn is which way the stack is going.
+func (in *invocation) apply(ctx context.Context) Outcome {
+	if in.Cursor.Stopping > 0 {
+		return in.stop(ctx)
+	}
+	state := stack.State{Forward: true}
+	var err error
+	if in.StackID != "" {
+		err = in.guard(func() (err error) {
+			state, err = in.stacks.State(ctx, in.StackID)
+			return err
+		})
+	}
+	switch {
+	case err == nil && !state.Forward: // Row 1.
+		return in.stop(ctx)
+	case in.retryable(err, stackPatience):
+		return in.retry(err)
+	case err != nil: // Row 2.
+		return in.blind(ctx, err)
+	}
+
+	properties, err := spec.Parse(in.Desired)
+	if err != nil { // Row 3.
+		return Outcome{Failure: &Failure{InvalidRequest, err.Error()}}
+	}
+	return in.forward(ctx, properties, state)
+}
+
+// situation is what rows 4 to 7 depend on. For a Create, previous equals desired.
+type situation struct {
+	create            bool
+	previous, desired spec.Properties
+	live              minor.Version
+	// unfinished is the work of a run that failed without being rolled back.
+	unfinished spec.Work
+}
+
+// decide returns the work to do, which may be none, or the reason to refuse.
+func decide(s situation) (spec.Work, error) {
+	want, policy := s.desired.Version, s.desired.OnLowerVersion
+	named := spec.Changes(s.previous, s.desired)
+	switch {
+	case want < s.live: // Row 4.
+		refuse := func(why string) (spec.Work, error) {
+			return spec.Work{}, failure(InvalidRequest, "Version %s is below the running %s, and %s: set Version to %[2]s", want, s.live, why)
+		}
+		switch {
+		case s.create && (policy != spec.Hold || !s.desired.LowerPolicyGiven):
+			return refuse("a new resource starts out held only with OnLowerVersion: Hold")
+		case policy == spec.Fail && (want < s.previous.Version || policy != s.previous.OnLowerVersion):
+			return refuse("OnLowerVersion is Fail")
+		case !named.None():
+			return refuse("nodes and add-ons do not change while it is")
+		}
+		return spec.Work{}, nil
+
+	case want > s.live: // Row 5.
+		if !s.desired.Scope.ControlPlane() {
+			return spec.Work{}, failure(InvalidRequest,
+				"Version %s is above the control plane's %s, and nodes never go first: make this resource depend on one with Scope ControlPlane", want, s.live)
+		}
+		return named.And(s.unfinished).And(spec.Work{Upgrade: true}), nil
+
+	case want != s.previous.Version: // Row 6.
+		return named.And(s.unfinished).And(spec.Work{CatchUp: true}), nil
+
+	default: // Row 7.
+		return named.And(s.unfinished), nil
+	}
+}
+
+// mustFailBlind is row 2's test: whether a request whose direction is unknown looks like one
+// that wants work done. Succeeding would then be a lie, and failing cannot break a rollback.
+func (in *invocation) mustFailBlind(record *store.Record) bool {
+	change := in.change()
+	raised := change.From != 0 && change.To > change.From
+	reversal := record != nil && record.LastRequest == store.Change{From: change.To, To: change.From}
+	return in.Cursor.Run != "" || in.Create || raised && !reversal
+}
+
+func (in *invocation) change() store.Change {
+	return store.Change{From: in.Previous.Version(), To: in.Desired.Version()}
+}

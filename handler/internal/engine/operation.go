@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/update"
+)
+
+// visibleWithin is how long EKS may take to show an update that it accepted, or its result.
+const visibleWithin = 10 * time.Minute
+
+func (j *job) inFlight() []*store.Operation {
+	return slices.DeleteFunc(slices.Clone(j.run.Operations), func(op *store.Operation) bool { return !op.InFlight() })
+}
+
+// operation finds or adds the run's entry for a step.
+func (j *job) operation(stage plan.Stage, step plan.Step) *store.Operation {
+	for _, op := range j.run.Operations {
+		if op.Object == step.Object && op.To == step.To {
+			return op
+		}
+	}
+	op := &store.Operation{Object: step.Object, To: step.To, Kubernetes: step.Kubernetes, Stage: stage.Name}
+	j.run.Operations = append(j.run.Operations, op)
+	return op
+}
+
+// poll reads the run's updates and reports whether any has ended. A failed one fails the run.
+func (j *job) poll(ctx context.Context) (ended bool, _ error) {
+	var failed error
+	for _, op := range j.inFlight() {
+		u, err := j.updates.Describe(ctx, subject(op), op.UpdateID)
+		switch {
+		case err != nil && !cloud.Missing(err):
+			return false, err
+		case u.Running:
+			continue
+		case err == nil && u.Failure == "":
+			j.ended(op, j.lease.State, j.record)
+			ended = true
+			continue
+		}
+
+		gone, goneErr := j.vanished(ctx, op)
+		switch {
+		case goneErr != nil:
+			return false, goneErr
+		case gone || err != nil && j.now().Sub(op.Called) > visibleWithin:
+			j.log.Info("the update no longer matters", "object", op.Object.String(), "update", op.UpdateID)
+			op.UpdateID, op.Called, ended = "", time.Time{}, true
+			op.Attempt++
+		case err == nil:
+			op.Ended = j.now()
+			err = failure(GeneralServiceException, "%s did not reach %s: %s (update %s)", op.Object, op.To, u.Failure, op.UpdateID)
+			if failed != nil {
+				err = fmt.Errorf("%w. %w", failed, err)
+			}
+			failed = err
+		}
+	}
+	return ended, failed
+}
+
+// ended notes that an operation's update succeeded.
+func (in *invocation) ended(op *store.Operation, state *store.State, record *store.Record) {
+	op.Ended = in.now()
+	in.log.Info("updated", "object", op.Object.String(), "to", op.To, "update", op.UpdateID)
+	switch op.Kind {
+	case plan.ControlPlane:
+		in.sawVersion(state, max(state.Version, op.Kubernetes))
+	case plan.ManagedGroup:
+		if target := record.Targets.Groups[plan.Key(op.Name, op.Kubernetes)]; target != nil {
+			target.Done = true
+		}
+	case plan.Addon:
+	}
+}
+
+// vanished reports whether the operation's object was deleted, which ends its update without fault.
+func (j *job) vanished(ctx context.Context, op *store.Operation) (bool, error) {
+	var (
+		s   plan.Snapshot
+		err error
+	)
+	switch op.Kind {
+	case plan.Addon:
+		s.Addons, err = j.addons.Observe(ctx)
+	case plan.ManagedGroup:
+		s.Groups, err = j.groups.Observe(ctx)
+	case plan.ControlPlane:
+		return false, nil
+	}
+	return !slices.Contains(slices.Concat(s.AddonNames(), s.GroupNames()), op.Name), err
+}
+
+func subject(op *store.Operation) update.Subject {
+	switch op.Kind {
+	case plan.Addon:
+		return update.Subject{Addon: op.Name}
+	case plan.ManagedGroup:
+		return update.Subject{Nodegroup: op.Name}
+	default:
+		return update.Subject{}
+	}
+}

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/runlog"
+)
+
+// Outcome is the engine's answer. With neither Failure nor Again, the request succeeded.
+type Outcome struct {
+	Report  Report
+	Failure *Failure
+	Again   *Again
+}
+
+// Again asks to be called once more, with Cursor, after Delay.
+type Again struct {
+	Delay   time.Duration
+	Cursor  Cursor
+	Waiting string
+}
+
+// Failure is a request's failure, in terms that CloudFormation knows.
+type Failure struct {
+	Code    Code
+	Message string
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Code is one of CloudFormation's handler error codes.
+type Code string
+
+// The codes that the engine uses.
+const (
+	InvalidRequest          Code = "InvalidRequest"
+	AccessDenied            Code = "AccessDenied"
+	AlreadyExists           Code = "AlreadyExists"
+	NotFound                Code = "NotFound"
+	ResourceConflict        Code = "ResourceConflict"
+	NotStabilized           Code = "NotStabilized"
+	GeneralServiceException Code = "GeneralServiceException"
+	InternalFailure         Code = "InternalFailure"
+)
+
+func failure(code Code, format string, args ...any) error {
+	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func asFailure(err error) *Failure {
+	f := &Failure{Code: GeneralServiceException, Message: cloud.Explain(err)}
+	if known, ok := errors.AsType[*Failure](err); ok {
+		f.Code = known.Code
+	} else if errors.As(err, new(preflight.Findings)) {
+		f.Code = InvalidRequest
+	} else if errors.As(err, new(*parallel.Panic)) {
+		f.Code = InternalFailure
+	} else if cloud.Denied(err) {
+		f.Code = AccessDenied
+	}
+	return f
+}
+
+// again spreads the delay a little, so that runs which began together do not poll together.
+func (in *invocation) again(delay time.Duration, waiting string) Outcome {
+	delay = max(time.Second, (delay - rand.N(delay/4+1)).Round(time.Second))
+	return Outcome{Again: &Again{Delay: delay, Cursor: in.Cursor, Waiting: waiting}}
+}
+
+// announce logs an outcome whole, and trims its texts to what CloudFormation can show.
+func (in *invocation) announce(ctx context.Context, o Outcome) Outcome {
+	switch {
+	case o.Failure != nil:
+		in.log.Error("failed", "code", o.Failure.Code, "reason", o.Failure.Message)
+		o.Failure.Message = oneLine(o.Failure.Message)
+	case o.Again != nil:
+		in.log.Info("waiting", "for", o.Again.Waiting)
+		o.Again.Waiting = oneLine(o.Again.Waiting)
+	default:
+		attrs := append(runlog.Flags(in.now(), runlog.Flag{Name: "NotComplete", Raised: o.Report.Status != Complete}),
+			slog.Any("status", o.Report.Status), slog.Any("version", o.Report.CurrentVersion), slog.String("message", o.Report.Message))
+		in.log.LogAttrs(ctx, slog.LevelInfo, "succeeded", attrs...)
+		o.Report.Message = oneLine(o.Report.Message)
+	}
+	return o
+}
+
+// oneLine keeps names and others' error texts from steering the terminal that shows a stack event.
+func oneLine(text string) string {
+	const limit, more = 1000, "... (the log has the rest)"
+	text = strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit-len(more)], "") + more
+	}
+	return text
+}

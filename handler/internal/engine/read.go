@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+)
+
+// Read returns the resource's properties, with the live version as Version so that drift
+// detection sees an upgrade made outside the stack. A rollback may call it, so it writes
+// nothing and fails only with NotFound.
+func Read(ctx context.Context, cfg Config, req Request) (spec.Document, Outcome) {
+	ctx, cancel := context.WithTimeout(ctx, readBudget)
+	defer cancel()
+	in := newInvocation(cfg, req)
+
+	state, err := in.peek(ctx)
+	record := state.Records[in.id.Scope]
+	doc := in.Desired
+	switch {
+	case record != nil:
+		doc = record.Resources[in.nameIn(record)]
+	case err == nil && in.StackID == "":
+		return nil, Outcome{Failure: asFailure(in.notFound())}
+	case doc.Version() == 0:
+		// With only the identifier to go by, the cluster is measured against itself.
+		_ = in.guard(func() error {
+			cluster, err := in.cluster(ctx, state)
+			if err == nil {
+				doc = doc.With("Version", cluster.Version.String())
+			}
+			return err
+		})
+	}
+
+	report, _ := in.bestReport(ctx, doc, state, record)
+	if err != nil {
+		report.Message += " The record could not be read: " + cloud.Explain(err) + "."
+	}
+	if report.CurrentVersion != 0 && report.CurrentVersion != doc.Version() {
+		doc = doc.With("Version", report.CurrentVersion.String())
+	}
+	report.Message = oneLine(report.Message)
+	return doc, Outcome{Report: report}
+}
+
+// peek reads the state without the lease. On an error the state is empty.
+func (in *invocation) peek(ctx context.Context) (*store.State, error) {
+	state := &store.State{Records: map[spec.Scope]*store.Record{}}
+	err := in.guard(func() error {
+		stored, err := in.table.Read(ctx, in.id.ClusterName)
+		if err == nil {
+			state = stored
+		}
+		return err
+	})
+	return state, err
+}

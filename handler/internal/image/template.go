@@ -1,0 +1,76 @@
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+)
+
+// Template refers to a launch template version: a number, $Latest or $Default.
+type Template struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+}
+
+// TemplateVersion is a numbered launch template version and the AMI that it names, if any.
+type TemplateVersion struct {
+	Template
+	ImageID string
+}
+
+// WithImage is this version if it names the AMI already, and otherwise one still to be added.
+func (v TemplateVersion) WithImage(id string) TemplateVersion {
+	if id != v.ImageID {
+		v.Version, v.ImageID = "", id
+	}
+	return v
+}
+
+// TemplateVersion reads a launch template version.
+func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersion, error) {
+	out, err := c.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
+		LaunchTemplateId: &t.ID, Versions: []string{t.Version},
+	})
+	if cloud.HasCode(err, "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.VersionNotFound") || err == nil && len(out.LaunchTemplateVersions) == 0 {
+		return TemplateVersion{}, &Problem{
+			Reason: fmt.Sprintf("launch template %s has no version %s", t.ID, t.Version),
+			Fix:    "create it, or give a LaunchTemplateVersion that exists",
+		}
+	}
+	if err != nil {
+		return TemplateVersion{}, fmt.Errorf("reading launch template %s: %w", t.ID, err)
+	}
+	found := out.LaunchTemplateVersions[0]
+	v := TemplateVersion{Template: Template{ID: t.ID, Version: number(found)}}
+	if data := found.LaunchTemplateData; data != nil {
+		v.ImageID = aws.ToString(data.ImageId)
+	}
+	return v, nil
+}
+
+// AddVersion copies a launch template version with another AMI, and returns the new number.
+func (c Client) AddVersion(ctx context.Context, from Template, imageID, token string) (string, error) {
+	out, err := c.EC2.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
+		LaunchTemplateId: &from.ID, SourceVersion: &from.Version, ClientToken: &token,
+		VersionDescription: aws.String(fmt.Sprintf("eks-upgrade: version %s with %s", from.Version, imageID)),
+		LaunchTemplateData: &types.RequestLaunchTemplateData{ImageId: &imageID},
+	})
+	if err == nil && out.LaunchTemplateVersion == nil {
+		err = errors.New("EC2 returned no version")
+	}
+	if err != nil {
+		return "", fmt.Errorf("adding a version to launch template %s: %w", from.ID, err)
+	}
+	return number(*out.LaunchTemplateVersion), nil
+}
+
+func number(v types.LaunchTemplateVersion) string {
+	return strconv.FormatInt(aws.ToInt64(v.VersionNumber), 10)
+}

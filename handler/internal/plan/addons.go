@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+// addonsBefore moves the add-ons that would not survive a hop, where a version fits both sides.
+func (b *builder) addonsBefore(hop minor.Version) {
+	b.moveAddons("before "+hop.String(), hop-1, func(a addon.Addon) (addon.Version, bool) {
+		goal, ok := b.addonTarget(a, hop)
+		if !ok {
+			return "", false
+		}
+		return a.Catalog.Bridge(a.Version, goal, hop)
+	})
+}
+
+// addonsFor moves the add-ons to their targets at one Kubernetes version.
+func (b *builder) addonsFor(kubernetes minor.Version) {
+	b.moveAddons("for "+kubernetes.String(), kubernetes, func(a addon.Addon) (addon.Version, bool) {
+		return b.addonTarget(a, kubernetes)
+	})
+}
+
+// moveAddons adds two stages: the add-ons that every pod needs, then the others.
+func (b *builder) moveAddons(when string, kubernetes minor.Version, goalOf func(addon.Addon) (addon.Version, bool)) {
+	var foundation, rest []Step
+	for i := range b.addons {
+		a := &b.addons[i]
+		goal, ok := goalOf(*a)
+		if !ok || goal == a.Version && !a.Unfinished() {
+			continue
+		}
+		route := a.Route(a.Version, goal, kubernetes)
+		steps := &rest
+		if a.Foundational() {
+			steps = &foundation
+		}
+		for _, stop := range route {
+			*steps = append(*steps, Step{
+				Object: Object{Addon, a.Name}, From: string(a.Version), To: string(stop),
+				Kubernetes: kubernetes, Busy: a.Busy(),
+			})
+			a.Version = stop
+		}
+		a.Status = ""
+	}
+	b.stage("network add-ons "+when, len(foundation), foundation)
+	b.stage("add-ons "+when, len(rest), rest)
+}
+
+// addonTarget is where an add-on should be at a Kubernetes version, if this work moves it at all.
+func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Version, bool) {
+	rule := b.Properties.Addons.Rule(a.Name)
+	last := kubernetes == b.Properties.Version
+	named := last && b.Work.NamesAddon(a.Name, b.Properties.Addons)
+	if rule == spec.Keep || !named && !b.Work.Converges() {
+		return "", false
+	}
+	offer := a.Catalog[kubernetes]
+	if last && rule.Pinned() && !offer.Fits(addon.Version(rule)) && (named || !addon.Version(rule).Before(a.Version)) {
+		b.refuseAddon(a, fmt.Sprintf("the pinned version %s does not fit %s", rule, kubernetes), "pin one that does"+newest(offer))
+		return "", false
+	}
+	if rule.Pinned() && named {
+		return addon.Version(rule), true // The one way to downgrade an add-on.
+	}
+
+	key := Key(a.Name, kubernetes)
+	if t := b.Targets.Addons[key]; t != nil && t.Rule == rule {
+		switch behind := !t.Version.Before(a.Version); {
+		case behind && !t.Done && offer.Fits(t.Version):
+			return t.Version, true
+		case (t.Done || !behind) && offer.Fits(a.Version):
+			return "", false
+		}
+	}
+	upgraded := kubernetes > b.Cluster.Version || last && b.Work.Upgrade
+	if !upgraded && !named && (!last || !a.Incompatible(kubernetes) && !rule.Pinned()) {
+		return "", false
+	}
+
+	version, ok := offer.Choose(rule, a.Version)
+	if last && rule.Pinned() && !addon.Version(rule).Before(a.Version) {
+		version, ok = addon.Version(rule), true
+	}
+	if !ok {
+		b.refuseAddon(a, fmt.Sprintf("EKS has no version for %s that follows %s under the rule %s", kubernetes, a.Version, rule),
+			"remove the add-on, or give it another Version, such as Keep, in Addons.Overrides")
+		return "", false
+	}
+	b.Targets.Addons[key] = &AddonTarget{Rule: rule, Version: version}
+	return version, true
+}
+
+// refuseAddon keeps only the first finding about an add-on: the later hops repeat it.
+func (b *builder) refuseAddon(a addon.Addon, problem, fix string) {
+	object := Object{Addon, a.Name}.String()
+	if !slices.ContainsFunc(b.Findings, func(f preflight.Finding) bool { return f.Object == object }) {
+		b.Findings = append(b.Findings, preflight.Finding{Code: preflight.AddonVersion, Object: object, Problem: problem, Fix: fix})
+	}
+}
+
+func newest(offer addon.Offer) string {
+	if len(offer.Versions) == 0 {
+		return ""
+	}
+	return ", such as " + string(offer.Versions[len(offer.Versions)-1])
+}

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+// Targets are the add-on versions and images chosen for one Version and NodeRefresh value.
+// They outlive the run, so that a redeploy finishes the same work instead of chasing newer.
+type Targets struct {
+	Version     minor.Version                `json:"version"`
+	NodeRefresh string                       `json:"nodeRefresh,omitempty"`
+	Addons      map[string]*AddonTarget      `json:"addons"`
+	Groups      map[string]*nodegroup.Target `json:"groups"`
+}
+
+// AddonTarget is the version chosen for one add-on at one Kubernetes version.
+type AddonTarget struct {
+	Rule    spec.AddonRule `json:"rule"`
+	Version addon.Version  `json:"version"`
+	Done    bool           `json:"done,omitempty"`
+}
+
+// Key names an object's target at a Kubernetes version.
+func Key(name string, kubernetes minor.Version) string { return name + "@" + kubernetes.String() }
+
+// Retain forgets the targets that were chosen for other properties.
+func (t *Targets) Retain(p spec.Properties) {
+	if t.Version != p.Version || t.Addons == nil {
+		t.Addons = map[string]*AddonTarget{}
+	}
+	if t.Version != p.Version || t.NodeRefresh != p.NodeRefresh || t.Groups == nil {
+		t.Groups = map[string]*nodegroup.Target{}
+	}
+	t.Version, t.NodeRefresh = p.Version, p.NodeRefresh
+}
+
+// Group is the group's target at a Kubernetes version, or nil if it has none that still applies.
+func (t *Targets) Group(g nodegroup.Group, kubernetes minor.Version, nodes spec.Nodes) *nodegroup.Target {
+	if target := t.Groups[Key(g.Name, kubernetes)]; target != nil && target.Holds(g, nodes.Source(g.Name)) {
+		return target
+	}
+	return nil
+}
+
+// versionOf is the minor of a group's nodes. EKS cannot see inside a custom AMI, so there
+// the last target that the group was rolled to counts as well.
+func (t *Targets) versionOf(g nodegroup.Group, nodes spec.Nodes) minor.Version {
+	for v := t.Version; g.Custom() && v > g.Version; v-- {
+		if target := t.Group(g, v, nodes); target != nil && target.Done && target.ImageID != "" {
+			return v
+		}
+	}
+	return g.Version
+}
+
+// Settle marks the targets that a finished run has met, so that no later run puts an object
+// back to one of them after someone moved it on purpose.
+func (t *Targets) Settle(s Snapshot, nodes spec.Nodes) {
+	for _, a := range s.Addons {
+		if target := t.Addons[Key(a.Name, t.Version)]; target != nil && !a.Unfinished() && target.met(a.Version) {
+			target.Done = true
+		}
+	}
+	for _, g := range s.Groups {
+		if target := t.Group(g, t.Version, nodes); target != nil && target.Reached(g) {
+			target.Done = true
+		}
+	}
+}
+
+func (t AddonTarget) met(installed addon.Version) bool {
+	return installed == t.Version || !t.Rule.Pinned() && t.Version.Before(installed)
+}

@@ -1,0 +1,172 @@
+package spec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/eks-upgrade/eks-upgrade/schema"
+)
+
+// compiled is the resource schema. It is embedded, so a failure is a fault of the build.
+var compiled = sync.OnceValue(func() *jsonschema.Schema {
+	const url = "mem:///resource.json"
+	source, err := jsonschema.UnmarshalJSON(strings.NewReader(schema.Resource))
+	if err != nil {
+		panic(err)
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft7)
+	if err := compiler.AddResource(url, source); err != nil {
+		panic(err)
+	}
+	return compiler.MustCompile(url)
+})
+
+// Parse validates a document against the schema. Its error names every bad property and the fix.
+func Parse(doc Document) (Properties, error) {
+	typed := conform(compiled(), map[string]any(doc))
+	if err := compiled().Validate(typed); err != nil {
+		var invalid *jsonschema.ValidationError
+		if !errors.As(err, &invalid) {
+			return Properties{}, err
+		}
+		return Properties{}, problems(explain(invalid))
+	}
+	data, err := json.Marshal(typed)
+	if err != nil {
+		return Properties{}, err
+	}
+	var p Properties
+	if err := json.Unmarshal(data, &p); err != nil {
+		return Properties{}, err
+	}
+	p.LowerPolicyGiven = doc["OnLowerVersion"] != nil
+	p.trimGroupNames()
+	if found := p.contradictions(); len(found) > 0 {
+		return Properties{}, problems(found)
+	}
+	return p, nil
+}
+
+func problems(found []string) error {
+	slices.Sort(found)
+	return errors.New(strings.Join(slices.Compact(found), "; "))
+}
+
+// conform gives a value the types that its schema names, since CloudFormation sends every
+// scalar as a string, and fills in defaults. What cannot be converted is left for the validator.
+func conform(s *jsonschema.Schema, value any) any {
+	s = resolve(s)
+	switch v := value.(type) {
+	case map[string]any:
+		return conformObject(s, v)
+	case []any:
+		items, ok := s.Items.(*jsonschema.Schema)
+		if !ok {
+			return v
+		}
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = conform(items, item)
+		}
+		return out
+	case nil:
+		return nil
+	default:
+		return conformScalar(s, fmt.Sprint(v))
+	}
+}
+
+func conformObject(s *jsonschema.Schema, object map[string]any) map[string]any {
+	out := map[string]any{}
+	for name, value := range object {
+		if value != nil {
+			out[name] = value
+		}
+	}
+	for name, property := range s.Properties {
+		value, given := out[name]
+		switch property = resolve(property); {
+		case given:
+			out[name] = conform(property, value)
+		case property.Default != nil:
+			out[name] = *property.Default
+		case typeOf(property) == "object" && len(property.Required) == 0:
+			out[name] = conformObject(property, nil)
+		}
+	}
+	return out
+}
+
+func conformScalar(s *jsonschema.Schema, text string) any {
+	switch bare := strings.ToLower(strings.TrimSpace(text)); typeOf(s) {
+	case "integer":
+		if n, err := strconv.Atoi(bare); err == nil {
+			return n
+		}
+	case "boolean":
+		if bare == "true" || bare == "false" {
+			return bare == "true"
+		}
+	}
+	return text
+}
+
+func resolve(s *jsonschema.Schema) *jsonschema.Schema {
+	if s.Ref != nil {
+		return s.Ref
+	}
+	return s
+}
+
+func typeOf(s *jsonschema.Schema) string {
+	if s.Types == nil {
+		return ""
+	}
+	return s.Types.ToStrings()[0]
+}
+
+// trimGroupNames accepts the "cluster/name" that Ref gives for a managed node group.
+func (p *Properties) trimGroupNames() {
+	prefix := p.ClusterName + "/"
+	for i, name := range p.Nodes.Exclude {
+		p.Nodes.Exclude[i] = strings.TrimPrefix(name, prefix)
+	}
+	for i, group := range p.Nodes.Groups {
+		p.Nodes.Groups[i].Name = strings.TrimPrefix(group.Name, prefix)
+	}
+}
+
+// contradictions finds what the schema cannot express.
+func (p *Properties) contradictions() []string {
+	var found []string
+	addons := map[string]bool{}
+	for _, override := range p.Addons.Overrides {
+		if addons[override.Name] {
+			found = append(found, fmt.Sprintf("Addons.Overrides names %q twice: keep one entry", override.Name))
+		}
+		addons[override.Name] = true
+	}
+	groups := map[string]bool{}
+	for _, group := range p.Nodes.Groups {
+		if groups[group.Name] {
+			found = append(found, fmt.Sprintf("Nodes.Groups names %q twice: keep one entry", group.Name))
+		}
+		groups[group.Name] = true
+		sources := []string{group.LaunchTemplateVersion, group.ImageID, group.ImageParameter}
+		if given := slices.DeleteFunc(sources, func(s string) bool { return s == "" }); len(given) != 1 {
+			found = append(found, fmt.Sprintf("Nodes.Groups entry %q: give exactly one of LaunchTemplateVersion, ImageId and ImageParameter", group.Name))
+		}
+	}
+	if p.NodeRefresh != "" && !p.Scope.Nodes() {
+		found = append(found, "NodeRefresh has no effect with Scope ControlPlane: set it on the resource with Scope Nodes")
+	}
+	return found
+}

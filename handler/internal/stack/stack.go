@@ -1,0 +1,93 @@
+// Package stack asks CloudFormation what a request does not say: which way its stack is going.
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+)
+
+// API is the part of CloudFormation that this package calls.
+type API interface {
+	DescribeStacks(context.Context, *cloudformation.DescribeStacksInput, ...func(*cloudformation.Options)) (*cloudformation.DescribeStacksOutput, error)
+	DescribeStackResource(context.Context, *cloudformation.DescribeStackResourceInput, ...func(*cloudformation.Options)) (*cloudformation.DescribeStackResourceOutput, error)
+}
+
+// Client reads stacks.
+type Client struct{ API API }
+
+// State is where a stack stands.
+type State struct {
+	// Forward is true while the stack is being created or updated, and its root is not turning back.
+	Forward bool
+	// Since is when the present operation began, which tells a repeated request from a new one.
+	Since time.Time
+}
+
+// State reads the stack, and its root if it is nested.
+func (c Client) State(ctx context.Context, id string) (State, error) {
+	s, err := c.describe(ctx, id)
+	if err != nil {
+		return State{}, err
+	}
+	state := State{
+		Forward: s.StackStatus == types.StackStatusCreateInProgress || s.StackStatus == types.StackStatusUpdateInProgress,
+		Since:   aws.ToTime(s.CreationTime),
+	}
+	if s.LastUpdatedTime != nil {
+		state.Since = *s.LastUpdatedTime
+	}
+	if state.Forward && aws.ToString(s.RootId) != "" {
+		root, err := c.describe(ctx, *s.RootId)
+		if err != nil {
+			return State{}, err
+		}
+		status := string(root.StackStatus)
+		state.Forward = !strings.Contains(status, "ROLLBACK") && !strings.HasPrefix(status, "DELETE")
+	}
+	return state, nil
+}
+
+// Holds reports whether the stack still has the resource. It does not after it was
+// deleted, or let go of the resource under DeletionPolicy: Retain.
+func (c Client) Holds(ctx context.Context, id, logicalID string) (bool, error) {
+	out, err := c.API.DescribeStackResource(ctx, &cloudformation.DescribeStackResourceInput{StackName: &id, LogicalResourceId: &logicalID})
+	if cloud.HasCode(err, "ValidationError") {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("reading stack %s: %w", Name(id), err)
+	}
+	if out.StackResourceDetail == nil {
+		return false, nil
+	}
+	status := out.StackResourceDetail.ResourceStatus
+	return status != types.ResourceStatusDeleteComplete && status != types.ResourceStatusDeleteSkipped, nil
+}
+
+func (c Client) describe(ctx context.Context, id string) (types.Stack, error) {
+	out, err := c.API.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &id})
+	if err == nil && len(out.Stacks) == 0 {
+		err = errors.New("CloudFormation returned no stack")
+	}
+	if err != nil {
+		return types.Stack{}, fmt.Errorf("reading the state of stack %s: %w", Name(id), err)
+	}
+	return out.Stacks[0], nil
+}
+
+// Name is the stack's name within its ID.
+func Name(id string) string {
+	if parts := strings.Split(id, "/"); len(parts) == 3 {
+		return parts[1]
+	}
+	return id
+}

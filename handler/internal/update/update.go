@@ -1,0 +1,129 @@
+// Package update follows EKS updates. Only the update itself tells how it went: a cluster
+// or a group is ACTIVE before one gets going, and ACTIVE again after it failed.
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
+)
+
+// API is the part of EKS that this package calls.
+type API interface {
+	eks.ListUpdatesAPIClient
+	DescribeUpdate(context.Context, *eks.DescribeUpdateInput, ...func(*eks.Options)) (*eks.DescribeUpdateOutput, error)
+}
+
+// Client reads the updates of one cluster.
+type Client struct {
+	API     API
+	Cluster string
+}
+
+// Subject is what an update changes: an add-on, a managed group, or with neither the control plane.
+type Subject struct {
+	Addon     string
+	Nodegroup string
+}
+
+// Update is one EKS update.
+type Update struct {
+	ID      string
+	Type    types.UpdateType
+	Created time.Time
+	Running bool
+	// Version is the Kubernetes version that the update leads to, if it names one.
+	Version string
+	// Failure is EKS's own account of an update that failed or was cancelled.
+	Failure string
+}
+
+// ChangesVersion tells an update of a version from one of settings.
+func (u Update) ChangesVersion() bool {
+	return u.Type == types.UpdateTypeVersionUpdate || u.Type == types.UpdateTypeVersionRollback || u.Type == types.UpdateTypeAddonUpdate
+}
+
+// ID is the ID in the reply to a call that starts an update.
+func ID(u *types.Update) (string, error) {
+	if u == nil || aws.ToString(u.Id) == "" {
+		return "", errors.New("EKS returned no update")
+	}
+	return *u.Id, nil
+}
+
+// Describe reads one update.
+func (c Client) Describe(ctx context.Context, subject Subject, id string) (Update, error) {
+	out, err := c.API.DescribeUpdate(ctx, &eks.DescribeUpdateInput{
+		Name: &c.Cluster, UpdateId: &id, AddonName: optional(subject.Addon), NodegroupName: optional(subject.Nodegroup),
+	})
+	if err == nil {
+		_, err = ID(out.Update)
+	}
+	if err != nil {
+		return Update{}, fmt.Errorf("reading update %s: %w", id, err)
+	}
+	u := Update{ID: id, Type: out.Update.Type, Created: aws.ToTime(out.Update.CreatedAt)}
+	switch out.Update.Status {
+	case types.UpdateStatusSuccessful:
+	case types.UpdateStatusFailed, types.UpdateStatusCancelled:
+		u.Failure = failure(out.Update)
+	default:
+		u.Running = true
+	}
+	for _, param := range out.Update.Params {
+		if param.Type == types.UpdateParamTypeVersion {
+			u.Version = aws.ToString(param.Value)
+		}
+	}
+	return u, nil
+}
+
+// History reads all of a subject's updates, newest first. It costs a call for each.
+func (c Client) History(ctx context.Context, subject Subject) ([]Update, error) {
+	ids, err := cloud.Collect(ctx, eks.NewListUpdatesPaginator(c.API, &eks.ListUpdatesInput{
+		Name: &c.Cluster, AddonName: optional(subject.Addon), NodegroupName: optional(subject.Nodegroup),
+	}), func(page *eks.ListUpdatesOutput) []string { return page.UpdateIds })
+	if err != nil {
+		return nil, fmt.Errorf("listing updates: %w", err)
+	}
+	updates, err := parallel.Map(ctx, ids, func(ctx context.Context, id string) (Update, error) {
+		return c.Describe(ctx, subject, id)
+	})
+	slices.SortFunc(updates, func(a, b Update) int { return b.Created.Compare(a.Created) })
+	return updates, err
+}
+
+func failure(u *types.Update) string {
+	var details []string
+	for _, e := range u.Errors {
+		detail := fmt.Sprintf("%s: %s", e.ErrorCode, strings.TrimSuffix(aws.ToString(e.ErrorMessage), "."))
+		if len(e.ResourceIds) > 0 {
+			detail += " (" + strings.Join(e.ResourceIds, ", ") + ")"
+		}
+		if e.ErrorCode == types.ErrorCodePodEvictionFailure {
+			detail += "; EKS does not name the pod, so look for a disruption budget that allows no disruption, or set Nodes.Force"
+		}
+		details = append(details, detail)
+	}
+	if len(details) == 0 {
+		return fmt.Sprintf("its status is %s, and EKS gives no reason", u.Status)
+	}
+	return strings.Join(details, "; ")
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
