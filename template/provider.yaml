@@ -185,3 +185,6 @@ Outputs:
   ExecutionRoleArn:
     Description: The role that the handler acts as.
     Value: !GetAtt ExecutionRole.Arn
+  TypeConfiguration:
+    Description: For `aws cloudformation set-type-configuration`, needed only if a name above is not the default.
+    Value: !Sub '{"TableName": "${Table}", "LogGroupName": "${LogGroup}"}'

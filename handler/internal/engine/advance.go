@@ -73,9 +73,9 @@ func (j *job) start(ctx context.Context, op *store.Operation, s plan.Snapshot) (
 	if err := j.lease.Save(ctx); err != nil {
 		return "", err
 	}
-	op.UpdateID, err = call(digest(j.run.ID, op.Object.String(), op.To, strconv.Itoa(op.Attempt)))
+	op.UpdateID, err = call(digest(j.run.ID, op.String(), op.To, strconv.Itoa(op.Attempt)))
 	if err == nil {
-		j.log.Info("updating", "object", op.Object.String(), "to", op.To, "update", op.UpdateID)
+		j.log.Info("updating", "object", op.String(), "to", op.To, "update", op.UpdateID)
 		return "", nil
 	}
 	if firstTry && !cloud.Transient(err) {

@@ -139,7 +139,7 @@ func (j *job) logPlan(p plan.Plan) {
 func (j *job) wait(blocked []string) (Outcome, error) {
 	waiting, delay := blocked, 20*time.Second
 	for _, op := range j.inFlight() {
-		waiting = append(waiting, op.Object.String()+" to reach "+op.To)
+		waiting = append(waiting, op.String()+" to reach "+op.To)
 		delay = min(delay, pollInterval(op))
 	}
 	text := strings.Join(waiting, "; ")

@@ -52,7 +52,7 @@ func (j *job) poll(ctx context.Context) (ended bool, _ error) {
 		case goneErr != nil:
 			return false, goneErr
 		case gone || err != nil && j.now().Sub(op.Called) > visibleWithin:
-			j.log.Info("the update no longer matters", "object", op.Object.String(), "update", op.UpdateID)
+			j.log.Info("the update no longer matters", "object", op.String(), "update", op.UpdateID)
 			op.UpdateID, op.Called, ended = "", time.Time{}, true
 			op.Attempt++
 		case err == nil:
@@ -70,7 +70,7 @@ func (j *job) poll(ctx context.Context) (ended bool, _ error) {
 // ended notes that an operation's update succeeded.
 func (in *invocation) ended(op *store.Operation, state *store.State, record *store.Record) {
 	op.Ended = in.now()
-	in.log.Info("updated", "object", op.Object.String(), "to", op.To, "update", op.UpdateID)
+	in.log.Info("updated", "object", op.String(), "to", op.To, "update", op.UpdateID)
 	switch op.Kind {
 	case plan.ControlPlane:
 		in.sawVersion(state, max(state.Version, op.Kubernetes))

@@ -59,13 +59,15 @@ func failure(code Code, format string, args ...any) error {
 
 func asFailure(err error) *Failure {
 	f := &Failure{Code: GeneralServiceException, Message: cloud.Explain(err)}
-	if known, ok := errors.AsType[*Failure](err); ok {
+	var known *Failure
+	switch {
+	case errors.As(err, &known):
 		f.Code = known.Code
-	} else if errors.As(err, new(preflight.Findings)) {
+	case errors.As(err, new(preflight.Findings)):
 		f.Code = InvalidRequest
-	} else if errors.As(err, new(*parallel.Panic)) {
+	case errors.As(err, new(*parallel.Panic)):
 		f.Code = InternalFailure
-	} else if cloud.Denied(err) {
+	case cloud.Denied(err):
 		f.Code = AccessDenied
 	}
 	return f

@@ -155,7 +155,7 @@ func (in *invocation) halt(ctx context.Context, state *store.State, record *stor
 			return nil, err
 		case u.Running:
 			op.UpdateID = u.ID
-			running = append(running, op.Object.String()+" to reach "+op.To)
+			running = append(running, op.String()+" to reach "+op.To)
 		case u.ID != "" && u.Failure == "":
 			op.UpdateID = u.ID
 			in.ended(op, state, record)

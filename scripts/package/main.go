@@ -1,0 +1,91 @@
+// Command package writes the zip that the CloudFormation registry takes, as `cfn submit` does
+// but without Python. The same inputs give the same bytes.
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/eks-upgrade/eks-upgrade/schema"
+)
+
+type file struct {
+	name string
+	data []byte
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: package OUT.zip")
+	}
+	if err := write(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func write(path string) error {
+	bootstrap, err := os.ReadFile("bin/bootstrap")
+	if err != nil {
+		return err
+	}
+	settings, err := os.ReadFile(".rpdk-config")
+	if err != nil {
+		return err
+	}
+	configuration, err := configurationSchema()
+	if err != nil {
+		return err
+	}
+	handler, err := archive(file{"bootstrap", bootstrap})
+	if err != nil {
+		return err
+	}
+	whole, err := archive(
+		file{"configuration-schema.json", configuration}, file{".rpdk-config", settings},
+		file{"schema.json", []byte(schema.Resource)}, file{"handler.zip", handler},
+	)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, whole, 0o644)
+}
+
+// configurationSchema is the schema's typeConfiguration as a document of its own.
+func configurationSchema() ([]byte, error) {
+	var resource struct {
+		TypeName, Definitions json.RawMessage
+		TypeConfiguration     map[string]json.RawMessage
+	}
+	if err := json.Unmarshal([]byte(schema.Resource), &resource); err != nil {
+		return nil, err
+	}
+	resource.TypeConfiguration["typeName"] = resource.TypeName
+	resource.TypeConfiguration["definitions"] = resource.Definitions
+	return json.Marshal(resource.TypeConfiguration)
+}
+
+func archive(files ...file) ([]byte, error) {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, f := range files {
+		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate}
+		header.SetMode(0o755)
+		entry, err := w.CreateHeader(header)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := entry.Write(f.data); err != nil {
+			return nil, err
+		}
+	}
+	err := w.Close()
+	return out.Bytes(), err
+}
