@@ -1,0 +1,128 @@
+package cloudformation
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
+)
+
+// Stack is one stack.
+type Stack struct {
+	ID, Name, Status string
+	Outputs          template.Map
+
+	service          *Service
+	parent           *Stack
+	created, updated time.Time
+	operations       int
+	// stable is the last deployment that succeeded, and latest the last that was tried.
+	stable, latest *deployment
+	resources      map[string]*resource
+	// discarded are replaced resources, which the next cleanup deletes.
+	discarded []*resource
+
+	// failure is why the present operation cannot succeed.
+	failure string
+	// patient lets operations that are under way finish after a failure.
+	patient bool
+}
+
+// Input is a template and its parameters. A parameter that is left out keeps its last value.
+type Input struct {
+	Template        template.Map
+	Parameters      map[string]string
+	DisableRollback bool
+}
+
+type deployment struct {
+	*template.Bound
+	Input
+}
+
+type resource struct {
+	Result
+	logicalID string
+	declared  template.Resource
+	status    string
+	changed   time.Time
+	// properties are those that CloudFormation believes the resource has.
+	properties template.Map
+	// attempted are the properties of an update that failed.
+	attempted template.Map
+	// replaces is the resource that a rollback brings back.
+	replaces *resource
+}
+
+func (s *Stack) bind(in Input) (*deployment, error) {
+	parameters := map[string]string{}
+	if s.latest != nil {
+		maps.Copy(parameters, s.latest.Parameters)
+		maps.DeleteFunc(parameters, func(name, _ string) bool { return in.Template.Map("Parameters")[name] == nil })
+	}
+	maps.Copy(parameters, in.Parameters)
+	in.Parameters = parameters
+	bound, err := template.Bind(in.Template, parameters, template.Map{
+		"AWS::AccountId": template.Text(wire.Account), "AWS::Region": template.Text(wire.Region),
+		"AWS::Partition": template.Text("aws"), "AWS::URLSuffix": template.Text("amazonaws.com"),
+		"AWS::StackName": template.Text(s.Name), "AWS::StackId": template.Text(s.ID),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for id, r := range bound.Resources {
+		if s.service.provider(r.Type) == nil {
+			return nil, fmt.Errorf("template format error: unrecognized resource type %s", r.Type)
+		}
+		if old := s.resources[id]; old != nil && old.declared.Type != r.Type {
+			return nil, fmt.Errorf("update of resource type is not permitted: %s", id)
+		}
+	}
+	return &deployment{bound, in}, nil
+}
+
+// Ref implements [template.Resolver].
+func (s *Stack) Ref(id string) template.Value { return template.Text(s.resources[id].ID) }
+
+// Attribute implements [template.Resolver].
+func (s *Stack) Attribute(id, name string) (template.Value, error) {
+	if value := s.resources[id].Attributes[name]; value != nil {
+		return value, nil
+	}
+	return nil, fmt.Errorf("unable to retrieve attribute %s of %s", name, id)
+}
+
+func (s *Stack) root() *Stack {
+	if s.parent == nil {
+		return s
+	}
+	return s.parent.root()
+}
+
+// RollingBack reports whether the stack is being taken back, by itself or by its root.
+func (s *Stack) RollingBack() bool { return strings.Contains(s.root().Status, "ROLLBACK") }
+
+// Operation identifies the stack's present operation. A rollback counts as one of its own.
+func (s *Stack) Operation() string { return fmt.Sprintf("%s#%d", s.Name, s.operations) }
+
+func (s *Stack) setStatus(status, reason string) {
+	s.Status = status
+	s.service.Journal.Add(journal.Event{Stack: s.Name, Nested: s.parent != nil, Status: status, Reason: reason})
+}
+
+func (s *Stack) announce(r *resource, status, reason string) {
+	r.status, r.changed = status, s.service.Clock.Now()
+	s.service.Journal.Add(journal.Event{Stack: s.Name, Nested: s.parent != nil, Resource: r.logicalID, Status: status, Reason: reason})
+}
+
+func (s *Stack) cancelled() bool {
+	return s.failure != "" && !s.patient || s.parent != nil && s.parent.cancelled()
+}
+
+func (s *Stack) request(r *resource) *Request {
+	return &Request{Stack: s, LogicalID: r.logicalID, ID: r.ID, Type: r.declared.Type, Desired: r.properties, Cancelled: s.cancelled}
+}

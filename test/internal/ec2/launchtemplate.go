@@ -1,0 +1,177 @@
+package ec2
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
+)
+
+// LaunchTemplate is a launch template with all its versions.
+type LaunchTemplate struct {
+	ID, Name string
+	Default  int
+	Versions []*Version
+	replays  map[string]replay // by client token
+}
+
+// Version is one version of a launch template.
+type Version struct {
+	Number int
+	// Data holds the members of LaunchTemplateData, such as ImageId.
+	Data        map[string]string
+	description string
+	created     time.Time
+}
+
+type replay struct {
+	request string
+	version *Version
+}
+
+// CreateLaunchTemplate creates a template with data as its first version.
+func (s *Service) CreateLaunchTemplate(name string, data map[string]string) (*LaunchTemplate, error) {
+	if _, err := s.LaunchTemplate("", name); err == nil {
+		return nil, wire.Refuse("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
+	}
+	s.created++
+	t := &LaunchTemplate{ID: fmt.Sprintf("lt-%017x", s.created), Name: name, Default: 1, replays: map[string]replay{}}
+	s.templates = append(s.templates, t)
+	s.AddVersion(t, data)
+	return t, nil
+}
+
+// DeleteLaunchTemplate deletes a template, if it exists.
+func (s *Service) DeleteLaunchTemplate(id string) {
+	s.templates = slices.DeleteFunc(s.templates, func(t *LaunchTemplate) bool { return t.ID == id })
+}
+
+// AddVersion adds a version that holds exactly data.
+func (s *Service) AddVersion(t *LaunchTemplate, data map[string]string) *Version {
+	v := &Version{Number: len(t.Versions) + 1, Data: data, created: s.clock.Now()}
+	t.Versions = append(t.Versions, v)
+	return v
+}
+
+// LaunchTemplate finds a template by its ID or by its name, but not by both.
+func (s *Service) LaunchTemplate(id, name string) (*LaunchTemplate, error) {
+	if (id == "") == (name == "") {
+		return nil, wire.Refuse("InvalidParameterCombination", "Either provide launch template ID or launch template name in the request.")
+	}
+	for _, t := range s.templates {
+		if t.ID == id || t.Name == name {
+			return t, nil
+		}
+	}
+	if id != "" {
+		return nil, wire.Refuse("InvalidLaunchTemplateId.NotFound", "The specified launch template, with template ID %s, does not exist.", id)
+	}
+	return nil, wire.Refuse("InvalidLaunchTemplateName.NotFoundException", "The specified launch template, with template name %s, does not exist.", name)
+}
+
+// Version finds a version by number, $Latest or $Default.
+func (t *LaunchTemplate) Version(which string) (*Version, error) {
+	n, _ := strconv.Atoi(which)
+	switch which {
+	case "$Latest":
+		n = len(t.Versions)
+	case "$Default":
+		n = t.Default
+	}
+	if n < 1 || n > len(t.Versions) {
+		return nil, wire.Refuse("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s of %s.", which, t.ID)
+	}
+	return t.Versions[n-1], nil
+}
+
+type versionXML struct {
+	ID           string    `xml:"launchTemplateId"`
+	Name         string    `xml:"launchTemplateName"`
+	Number       int       `xml:"versionNumber"`
+	Description  string    `xml:"versionDescription,omitempty"`
+	Default      bool      `xml:"defaultVersion"`
+	Created      time.Time `xml:"createTime"`
+	ImageID      string    `xml:"launchTemplateData>imageId,omitempty"`
+	InstanceType string    `xml:"launchTemplateData>instanceType,omitempty"`
+	UserData     string    `xml:"launchTemplateData>userData,omitempty"`
+}
+
+func (t *LaunchTemplate) describe(v *Version) versionXML {
+	return versionXML{t.ID, t.Name, v.Number, v.description, v.Number == t.Default, v.created, v.Data["ImageId"], v.Data["InstanceType"], v.Data["UserData"]}
+}
+
+func (s *Service) describeVersions(t *LaunchTemplate, r *wire.Request) (any, error) {
+	var found []versionXML
+	wanted := r.List("LaunchTemplateVersion")
+	for _, which := range wanted {
+		v, err := t.Version(which)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, t.describe(v))
+	}
+	if len(wanted) == 0 {
+		for _, v := range slices.Backward(t.Versions) {
+			found = append(found, t.describe(v))
+		}
+	}
+	page, next, err := wire.Page(found, s.pages, r.Values.Get("NextToken"), r.Values.Get("MaxResults"))
+	return struct {
+		Versions []versionXML `xml:"launchTemplateVersionSet>item"`
+		Next     string       `xml:"nextToken,omitempty"`
+	}{page, next}, err
+}
+
+func (s *Service) createVersion(t *LaunchTemplate, r *wire.Request) (any, error) {
+	token, request := r.Values.Get("ClientToken"), r.Values.Encode()
+	if len(token) > 128 || len(r.Values.Get("VersionDescription")) > 255 {
+		return nil, wire.Refuse("InvalidParameterValue", "ClientToken takes 128 characters and VersionDescription 255.")
+	}
+	earlier, replayed := t.replays[token]
+	if replayed && earlier.request != request {
+		return nil, wire.Refuse("IdempotentParameterMismatch", "The client token has already been used with different parameters.")
+	}
+	v := earlier.version
+	if !replayed {
+		var err error
+		if v, err = s.deriveVersion(t, r); err != nil {
+			return nil, err
+		}
+		if token != "" {
+			t.replays[token] = replay{request, v}
+		}
+	}
+	return struct {
+		Version versionXML `xml:"launchTemplateVersion"`
+	}{t.describe(v)}, nil
+}
+
+// deriveVersion inherits nothing unless the request names a source version.
+func (s *Service) deriveVersion(t *LaunchTemplate, r *wire.Request) (*Version, error) {
+	data, from := map[string]string{}, 0
+	if r.Values.Has("SourceVersion") {
+		source, err := t.Version(r.Values.Get("SourceVersion"))
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(data, source.Data)
+		from = source.Number
+	}
+	for key := range r.Values {
+		if member, ok := strings.CutPrefix(key, "LaunchTemplateData."); ok {
+			data[member] = r.Values.Get(key)
+		}
+	}
+	v := s.AddVersion(t, data)
+	v.description = r.Values.Get("VersionDescription")
+	s.journal.Add(&journal.Change{
+		By: r.By, Kind: journal.LaunchTemplate, Name: t.Name, Object: t.ID,
+		To: fmt.Sprintf("%s from %d", data["ImageId"], from), Started: v.created, Ended: v.created,
+	})
+	return v, nil
+}

@@ -1,0 +1,139 @@
+// Package invoke runs a handler for the simulation. It gives each invocation credentials of its
+// own, journals it, and kills, repeats or doubles it where a scenario says so.
+package invoke
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+)
+
+// sessionLifetime is short, so that a handler which keeps credentials is soon found out.
+const sessionLifetime = 15 * time.Minute
+
+// CrashKind is what happens to an invocation at one of its calls.
+type CrashKind string
+
+// The kinds of crash.
+const (
+	KillBefore CrashKind = "kill-before"
+	KillAfter  CrashKind = "kill-after"
+	// Repeat loses the invocation's reply and sends its event again.
+	Repeat CrashKind = "repeat"
+	// Twice holds the call while a second invocation of the same event runs, whose reply counts.
+	Twice CrashKind = "twice"
+)
+
+// CrashKinds lists every kind.
+func CrashKinds() []CrashKind { return []CrashKind{KillBefore, KillAfter, Repeat, Twice} }
+
+// Crash strikes the invocations that make a matching call.
+type Crash struct {
+	pattern.Rule
+	Kind CrashKind
+}
+
+// Runner invokes handlers.
+type Runner struct {
+	Clock   *clock.Clock
+	Journal *journal.Journal
+	Gateway *gateway.Gateway
+	// Snapshot is the truth about a cluster, or nil if there is none of that name.
+	Snapshot func(cluster string) *journal.Cluster
+	Crashes  []*Crash
+}
+
+// Job is an event for a function.
+type Job struct {
+	Function *lambda.Function
+	Role     *iam.Role
+	// About is copied into the journal for each invocation of the event.
+	About journal.Invocation
+	Event func(iam.Credentials) []byte
+	// Decode reads a response as a reply to CloudFormation.
+	Decode func([]byte) (*journal.Reply, error)
+}
+
+// Run invokes the function and waits. The invocation has no Reply if it was killed or crashed.
+func (r *Runner) Run(p *clock.Process, job Job) (last *journal.Invocation) {
+	p.Await(func() { last = r.run(job) })
+	return last
+}
+
+// run is called without the clock's lock.
+func (r *Runner) run(job Job) *journal.Invocation {
+	ctx, kill := context.WithCancel(context.Background())
+	defer kill()
+	var (
+		inv     = new(job.About)
+		session *iam.Session
+		twin    *journal.Invocation
+		repeat  bool
+	)
+	caller := &gateway.Caller{Invocation: inv}
+	caller.Before = func(call *journal.Call) bool {
+		switch r.crash(call, KillBefore, Repeat, Twice) {
+		case KillBefore:
+			kill()
+		case Repeat:
+			r.Clock.Do(func() { repeat = true })
+		case Twice:
+			other := r.run(job)
+			r.Clock.Do(func() { twin = other })
+		}
+		return ctx.Err() == nil
+	}
+	caller.After = func(call *journal.Call) bool {
+		if r.crash(call, KillAfter) != "" {
+			kill()
+		}
+		return ctx.Err() == nil
+	}
+	r.Clock.Do(func() {
+		session = job.Role.Assume(r.Clock.Now().Add(sessionLifetime))
+		caller.Session = session
+		r.Gateway.Admit(caller)
+		inv.Secrets = []string{session.SecretAccessKey, session.SessionToken}
+		inv.Before = r.Snapshot(inv.Declared.Text("ClusterName"))
+		r.Journal.Add(inv)
+	})
+
+	began := time.Now()
+	response, err := job.Function.Invoke(ctx, job.Event(session.Credentials))
+	r.Clock.Do(func() {
+		inv.Took, inv.After = time.Since(began), r.Snapshot(inv.Declared.Text("ClusterName"))
+		if err == nil {
+			inv.Reply, err = job.Decode(response)
+		}
+		if inv.Killed = errors.Is(err, lambda.ErrKilled); !inv.Killed {
+			inv.Crash = err
+		}
+	})
+	switch {
+	case repeat:
+		return r.run(job)
+	case twin != nil:
+		return twin
+	}
+	return inv
+}
+
+func (r *Runner) crash(call *journal.Call, kinds ...CrashKind) (struck CrashKind) {
+	r.Clock.Do(func() {
+		for _, c := range r.Crashes {
+			for _, kind := range kinds {
+				if struck == "" && c.Kind == kind && c.Strikes(call.Line()) {
+					struck = kind
+				}
+			}
+		}
+	})
+	return struck
+}

@@ -1,0 +1,128 @@
+// Package native provides AWS's own resource types to the simulated CloudFormation.
+package native
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/dynamodb"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/logs"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/ssm"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
+)
+
+type (
+	request = cloudformation.Request
+	result  = cloudformation.Result
+)
+
+// Types implements resource types on the simulated services.
+type Types struct {
+	EKS      *eks.Service
+	EC2      *ec2.Service
+	SSM      *ssm.Service
+	DynamoDB *dynamodb.Service
+	Logs     *logs.Service
+	Unsure   unsure.Settings
+	// Roles holds the roles that stacks have created, by ARN.
+	Roles map[string]*iam.Role
+	// Register is told of each AWS::CloudFormation::ResourceVersion.
+	Register func(typeName string, role *iam.Role)
+}
+
+// Provider returns a type's implementation. Those of AWS's types that the handler never meets
+// are created, updated and deleted without any effect.
+func (t *Types) Provider(resourceType string) cloudformation.Provider {
+	switch resourceType {
+	case "AWS::EKS::Cluster":
+		return cluster{t}
+	case "AWS::EKS::Nodegroup":
+		return nodegroup{t}
+	case "AWS::EKS::Addon":
+		return addon{t}
+	case "AWS::EC2::LaunchTemplate":
+		return launchTemplate{t}
+	case "AWS::IAM::Role":
+		return instant{put: t.putRole}
+	case "AWS::DynamoDB::Table":
+		return instant{put: t.putTable, remove: t.DynamoDB.DeleteTable}
+	case "AWS::Logs::LogGroup":
+		return instant{put: t.putLogGroup, remove: t.Logs.DeleteGroup}
+	case "AWS::SSM::Parameter":
+		return instant{put: t.putParameter}
+	case "AWS::CloudFormation::ResourceVersion":
+		return instant{put: t.putType}
+	}
+	if !strings.HasPrefix(resourceType, "AWS::") {
+		return nil
+	}
+	return instant{put: func(r *request) (result, error) {
+		return withARN(name(r, ""), wire.ARN("simulated", name(r, ""))), nil
+	}}
+}
+
+// instant is a type whose operations take no time, and for which updating is creating again.
+type instant struct {
+	put    func(*request) (result, error)
+	remove func(id string)
+}
+
+func (i instant) Create(_ *clock.Process, r *request) (result, error) { return i.put(r) }
+func (i instant) Update(_ *clock.Process, r *request) (result, error) { return i.put(r) }
+
+func (i instant) Delete(_ *clock.Process, r *request) error {
+	if i.remove != nil {
+		i.remove(r.ID)
+	}
+	return nil
+}
+
+// name is the value of the property that names a resource, or else a name made up for it.
+func name(r *request, property string) string {
+	return cmp.Or(r.Desired.Text(property), r.Stack.Name+"-"+r.LogicalID)
+}
+
+func withARN(id, arn string) result {
+	return result{ID: id, Attributes: template.Map{"Arn": template.Text(arn)}}
+}
+
+func (t *Types) putRole(r *request) (result, error) {
+	id := name(r, "RoleName")
+	arn := "arn:aws:iam::" + wire.Account + ":role/" + id
+	role, err := iam.NewRole(id, r.Desired)
+	t.Roles[arn] = role
+	return withARN(id, arn), err
+}
+
+func (t *Types) putTable(r *request) (result, error) {
+	id := name(r, "TableName")
+	if keys := r.Desired.Maps("KeySchema"); r.ID != id && len(keys) > 0 {
+		t.DynamoDB.CreateTable(id, keys[0].Text("AttributeName"))
+	}
+	return withARN(id, wire.ARN("dynamodb", "table/"+id)), nil
+}
+
+func (t *Types) putLogGroup(r *request) (result, error) {
+	id := name(r, "LogGroupName")
+	if r.ID != id {
+		t.Logs.CreateGroup(id)
+	}
+	return withARN(id, wire.ARN("logs", "log-group:"+id+":*")), nil
+}
+
+func (t *Types) putParameter(r *request) (result, error) {
+	t.SSM.Put(name(r, "Name"), r.Desired.Text("Value"))
+	return result{ID: name(r, "Name"), Attributes: template.Map{"Value": r.Desired["Value"]}}, nil
+}
+
+func (t *Types) putType(r *request) (result, error) {
+	t.Register(r.Desired.Text("TypeName"), t.Roles[r.Desired.Text("ExecutionRoleArn")])
+	return result{ID: wire.ARN("cloudformation", "type/resource/"+name(r, "TypeName"))}, nil
+}

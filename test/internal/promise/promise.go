@@ -1,0 +1,75 @@
+// Package promise judges a journal against the promises of docs/how-it-works.md. It runs after
+// every step of every scenario, whatever that scenario is about.
+package promise
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+)
+
+// Breach is one broken promise.
+type Breach struct {
+	// Promise is "P1" to "P9", or "contract" for what any handler owes CloudFormation and its user.
+	Promise string
+	Detail  string
+}
+
+func (b Breach) Error() string { return b.Promise + " is broken: " + b.Detail }
+
+// Stretch is a part of a journal, and what the scenario did to the handler meanwhile.
+type Stretch struct {
+	journal.Entries
+	// Disturbed means that calls were made to fail, or that others changed the cluster.
+	Disturbed bool
+}
+
+type judge struct {
+	Stretch
+	invocations []*journal.Invocation
+	changes     []*journal.Change
+	promise     string
+	breaches    []Breach
+}
+
+// Check returns each breach once.
+func Check(s Stretch) []Breach {
+	j := &judge{Stretch: s, invocations: journal.All[*journal.Invocation](s.Entries)}
+	// What a person does through the CLI is asked for by definition.
+	j.changes = slices.DeleteFunc(journal.All[*journal.Change](s.Entries), func(c *journal.Change) bool { return c.By == nil })
+	for _, rule := range []struct {
+		promise string
+		check   func()
+	}{
+		{"P1", j.runningVersionSucceeds},
+		{"P2", j.rollbackSucceeds},
+		{"P3", j.nothingRollsUnasked},
+		{"P4", j.noChangeTwice},
+		{"P5", j.budgetsHold},
+		{"P7", j.deleteIsHarmless},
+		{"P8", j.refusalsComeFirst},
+		{"P9", j.successIsTrue},
+		{"contract", j.repliesAreWellFormed},
+		{"contract", j.callsAreAllowed},
+		{"contract", j.changesAreSafe},
+		{"contract", j.logsHoldNoSecret},
+	} {
+		j.promise = rule.promise
+		rule.check()
+	}
+	return j.breaches
+}
+
+func (j *judge) breach(format string, args ...any) {
+	if b := (Breach{j.promise, fmt.Sprintf(format, args...)}); !slices.Contains(j.breaches, b) {
+		j.breaches = append(j.breaches, b)
+	}
+}
+
+// answered lists the invocations whose reply has the status, and that CloudFormation listened to.
+func (j *judge) answered(status string) []*journal.Invocation {
+	return slices.DeleteFunc(slices.Clone(j.invocations), func(i *journal.Invocation) bool {
+		return i.Reply == nil || i.Reply.Status != status || i.Abandoned
+	})
+}

@@ -1,0 +1,155 @@
+package promise
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+)
+
+// version reads a Version property in any of its spellings. An invalid one is zero.
+func version(properties template.Map) minor.Version {
+	parts := strings.Split(strings.TrimPrefix(strings.TrimSpace(properties.Text("Version")), "v"), ".")
+	v, _ := minor.Parse(strings.Join(parts[:min(2, len(parts))], "."))
+	return v
+}
+
+func (j *judge) runningVersionSucceeds() {
+	for _, call := range journal.All[*journal.Call](j.Entries) {
+		i := call.By
+		if call.Action == "eks:UpdateClusterVersion" && call.Error == "InvalidParameterException" &&
+			slices.Contains(j.answered(journal.Failed), i) && i.Before.Version == version(i.Declared) {
+			j.breach("%s failed by asking EKS for %s, which ran already", i.Line(), i.Before.Version)
+		}
+	}
+}
+
+func (j *judge) rollbackSucceeds() {
+	for _, i := range j.answered(journal.Failed) {
+		if i.RollingBack {
+			j.breach("%s failed in a rollback: %s", i.Line(), i.Reply.Message)
+		}
+	}
+	for _, call := range journal.All[*journal.Call](j.Entries) {
+		if call.By != nil && call.By.RollingBack && strings.HasPrefix(call.Action, "eks:Update") {
+			j.breach("%s was called in a rollback", call.Line())
+		}
+	}
+	for _, c := range j.changes {
+		if c.By.RollingBack && !c.Undoes {
+			j.breach("%s was started in a rollback", c.Line())
+		}
+	}
+}
+
+func (j *judge) nothingRollsUnasked() {
+	for _, c := range j.changes {
+		if !c.Undoes && !asksForWork(j.first(c.By)) {
+			j.breach("%s was started by %s, which asked for no work", c.Line(), c.By.Line())
+		}
+	}
+}
+
+// first is the invocation that began the request which i belongs to.
+func (j *judge) first(i *journal.Invocation) *journal.Invocation {
+	for _, other := range j.invocations {
+		if other.Operation == i.Operation && other.Resource == i.Resource {
+			return other
+		}
+	}
+	return i
+}
+
+func asksForWork(i *journal.Invocation) bool {
+	if i.Before == nil || version(i.Declared) > i.Before.Version || i.Resumes {
+		return true
+	}
+	changed := func(name string) bool { return !template.Equal(i.Declared[name], i.Previous[name]) }
+	return i.Action == journal.Update &&
+		(version(i.Declared) != version(i.Previous) || slices.ContainsFunc([]string{"NodeRefresh", "Addons", "Nodes", "OnLowerVersion"}, changed))
+}
+
+func (j *judge) noChangeTwice() {
+	for n, c := range j.changes {
+		for _, earlier := range j.changes[:n] {
+			if c.By.Operation == earlier.By.Operation && c.Object == earlier.Object && c.Line() == earlier.Line() {
+				j.breach("%s was made twice", c.Line())
+			}
+		}
+	}
+}
+
+func (j *judge) budgetsHold() {
+	for _, c := range j.changes {
+		if c.Kind == journal.Nodegroup && c.Forced && !strings.EqualFold(c.By.Declared.Map("Nodes").Text("Force"), "true") {
+			j.breach("%s was forced, unasked", c.Line())
+		}
+	}
+}
+
+func (j *judge) deleteIsHarmless() {
+	for _, i := range j.answered(journal.Failed) {
+		if i.Action == journal.Delete {
+			j.breach("%s failed: %s", i.Line(), i.Reply.Message)
+		}
+	}
+	for _, c := range j.changes {
+		if c.By.Action == journal.Delete && !c.Undoes {
+			j.breach("%s was started by a Delete", c.Line())
+		}
+	}
+}
+
+func (j *judge) refusalsComeFirst() {
+	for _, i := range j.answered(journal.Failed) {
+		moved := slices.ContainsFunc(j.changes, func(c *journal.Change) bool {
+			return c.Kind == journal.ControlPlane && c.By.Operation == i.Operation && c.By.Resource == i.Resource
+		})
+		refused := i.Reply.ErrorCode == "InvalidRequest" || slices.ContainsFunc(journal.All[*journal.Call](j.Entries), func(c *journal.Call) bool {
+			return c.By == i && c.Writes && c.Error == "InvalidParameterException" && c.Action != "eks:UpdateClusterVersion"
+		})
+		if moved && refused && !j.Disturbed {
+			j.breach("this came after the control plane had moved: %s", i.Reply.Message)
+		}
+	}
+}
+
+func (j *judge) successIsTrue() {
+	for _, i := range j.answered(journal.Success) {
+		model, live := i.Reply.Model, i.After
+		status := model.Text("Status")
+		if i.Action == journal.Delete || status == "Unknown" {
+			continue
+		}
+		if live == nil {
+			j.breach("%s says %s of a cluster that does not exist", i.Line(), status)
+			continue
+		}
+		reported := version(template.Map{"Version": model["CurrentVersion"]})
+		if reported != live.Version && reported != live.Stale {
+			j.breach("%s says %s while %s runs", i.Line(), reported, live.Version)
+		}
+		if i.Action != journal.Read && (status == "Held") != (reported > version(i.Declared)) {
+			j.breach("%s says %s with %s running and Version %s", i.Line(), status, reported, version(i.Declared))
+		}
+		if lag := lagging(live, model.Text("Scope")); status == "Complete" && reported == live.Version && lag != "" {
+			j.breach("%s says Complete while %s lags", i.Line(), lag)
+		}
+	}
+}
+
+func lagging(live *journal.Cluster, scope string) string {
+	for name, a := range live.Addons {
+		if scope != "Nodes" && !a.Compatible && a.Status != "DELETING" {
+			return "add-on " + name
+		}
+	}
+	for name, g := range live.Nodegroups {
+		if scope != "ControlPlane" && g.Version < live.Version && g.Status != "DELETING" {
+			return "node group " + name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/registry"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+)
+
+const upgradeID = "Upgrade"
+
+func (t *turn) deploy(p *clock.Process, step Step) (err error) {
+	in := cloudformation.Input{DisableRollback: step.DisableRollback}
+	if step.Upgrade != nil {
+		in.Template = t.builtIn(step.Upgrade)
+	} else if in.Template, err = t.edit(step.Deploy); err != nil {
+		return err
+	}
+	t.templates[t.stack] = in.Template
+	if step.Deploy != nil {
+		in.Parameters = step.Deploy.Parameters
+		if stack := t.Stacks.Stack(t.stack); step.Deploy.Import != nil && stack != nil {
+			return stack.Import(p, in, step.Deploy.Import)
+		}
+	}
+	_, err = t.Stacks.Deploy(p, t.stack, in)
+	return err
+}
+
+// builtIn is a stack of two resources: Upgrade, and after it Sibling, which changes with every deploy.
+func (p *Player) builtIn(properties template.Map) template.Map {
+	p.deploys++
+	serial := strconv.Itoa(p.deploys)
+	declare := func(resourceType string, properties template.Map) template.Map {
+		return template.Map{"Type": template.Text(resourceType), "Properties": properties}
+	}
+	first, upgrade := upgradeID, declare(registry.TypeName, patched(template.Map{"ClusterName": template.Text(defaultName)}, properties))
+	if p.scenario.Nested {
+		url := "nested-" + serial
+		p.Stacks.Templates[url] = template.Map{"Resources": template.Map{upgradeID: upgrade}}
+		first, upgrade = "Nested", declare("AWS::CloudFormation::Stack", template.Map{"TemplateURL": template.Text(url)})
+	}
+	sibling := declare("AWS::SSM::Parameter", template.Map{"Type": template.Text("String"), "Value": template.Text(serial)})
+	sibling["DependsOn"] = template.Text(first)
+	return template.Map{"Resources": template.Map{first: upgrade, "Sibling": sibling}}
+}
+
+func (t *turn) edit(d *Deployment) (body template.Map, err error) {
+	if body = t.templates[t.stack]; d.Template != "" {
+		if body, err = t.load(d.Template); err != nil {
+			return nil, fmt.Errorf("template %s: %w", d.Template, err)
+		}
+	}
+	if body == nil && d.Patch == nil {
+		return nil, errors.New("the first deploy needs a template")
+	}
+	for _, path := range d.Remove {
+		if body = without(body, strings.Split(path, ".")); body == nil {
+			return nil, fmt.Errorf("the template has no %s to remove", path)
+		}
+	}
+	return patched(body, d.Patch), nil
+}
+
+// load reads one of the project's examples, or else a file beside the scenario.
+func (p *Player) load(name string) (template.Map, error) {
+	if example, ok := strings.CutPrefix(name, "example:"); ok {
+		return world.Shipped("examples/" + example + ".yaml")
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(p.scenario.dir, name)
+	}
+	source, err := readFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return template.Parse(source)
+}
+
+// patched merges objects, and replaces anything else. An intrinsic function counts as a value.
+func patched(body, patch template.Map) template.Map {
+	out := template.Map{}
+	maps.Copy(out, body)
+	for key, value := range patch {
+		out[key] = value
+		if inner, ok := value.(template.Map); ok && !inner.IsIntrinsic() && !body.Map(key).IsIntrinsic() {
+			out[key] = patched(body.Map(key), inner)
+		}
+	}
+	return out
+}
+
+// without returns nil if there is nothing at the path.
+func without(body template.Map, path []string) template.Map {
+	if body[path[0]] == nil {
+		return nil
+	}
+	out := maps.Clone(body)
+	if len(path) == 1 {
+		delete(out, path[0])
+		return out
+	}
+	inner := without(body.Map(path[0]), path[1:])
+	if inner == nil {
+		return nil
+	}
+	out[path[0]] = inner
+	return out
+}

@@ -1,0 +1,135 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/promise"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+)
+
+// Options say how to play a scenario.
+type Options struct {
+	world.Config
+	// Story, if set, gets the stack's events and the changes to the cluster as they come.
+	Story io.Writer
+	// Verbose adds the handler's log and its failed calls to the story.
+	Verbose bool
+}
+
+// Player is a world in which a scenario's steps are played.
+type Player struct {
+	*world.World
+	scenario *Scenario
+	story    io.Writer
+	// templates holds each stack's last template.
+	templates map[string]template.Map
+	deploys   int
+}
+
+// Start makes the world that a scenario begins in. The caller closes it.
+func (s *Scenario) Start(options Options) (*Player, error) {
+	w, err := world.New(options.Config)
+	if err != nil {
+		return nil, err
+	}
+	p := &Player{World: w, scenario: s, story: cmp.Or(options.Story, io.Discard), templates: map[string]template.Map{}}
+	if options.Story != nil {
+		p.narrate(options.Verbose)
+	}
+	if err := w.Run(func(*clock.Process) error { return s.apply(w) }); err != nil {
+		w.Close()
+		return nil, fmt.Errorf("setting up: %w", err)
+	}
+	return p, nil
+}
+
+// Play plays every step, and stops at the first that does not go as expected.
+func (s *Scenario) Play(options Options) error {
+	if len(s.Steps) == 0 {
+		return errors.New("the scenario has no steps")
+	}
+	p, err := s.Start(options)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return p.Steps(s.Steps)
+}
+
+// Steps plays steps until one does not go as expected.
+func (p *Player) Steps(steps []Step) error {
+	for i, step := range steps {
+		if err := p.Step(step); err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// Step plays one step, and judges it by its expectations and by the promises.
+func (p *Player) Step(step Step) error {
+	on := func(s unsure.Switch) bool { return p.Unsure[s] }
+	if len(step.If) > 0 && !slices.ContainsFunc(step.If, on) {
+		return nil
+	}
+	expect := step.Expect
+	for _, s := range unsure.All() {
+		if other, given := step.ExpectIf[s]; given && on(s) {
+			expect = other
+		}
+	}
+	if step.Say != "" {
+		fmt.Fprintf(p.story, "\n%s\n", printable(step.Say))
+	}
+	return p.Run(func(process *clock.Process) error {
+		t := &turn{Player: p, stack: cmp.Or(step.Stack, defaultName)}
+		from, began := len(p.Journal.Entries), p.Clock.Now()
+		t.inject(step.Trouble)
+		if err := t.act(process, step); err != nil {
+			return err
+		}
+		seen := outcome{Entries: p.Journal.Entries[from:], took: p.Clock.Now().Sub(began), cluster: p.Snapshot(defaultName)}
+		if step.Upgrade != nil || step.Deploy != nil || step.RollBack != nil || step.Delete {
+			seen.stack = t.Stacks.Latest(t.stack)
+		}
+		breaches := promise.Check(promise.Stretch{Entries: seen.Entries, Disturbed: t.disturbed})
+		return errors.Join(expect.check(seen, breaches), t.end())
+	})
+}
+
+func (t *turn) act(p *clock.Process, step Step) error {
+	switch {
+	case step.Outside != nil:
+		return step.Outside.apply(t.World)
+	case step.Wait > 0:
+		p.Sleep(step.Wait)
+		return nil
+	case step.Upgrade != nil, step.Deploy != nil:
+		return t.deploy(p, step)
+	}
+	stack := t.Stacks.Stack(t.stack)
+	switch {
+	case stack == nil:
+		return fmt.Errorf("there is no stack %s", t.stack)
+	case step.RollBack != nil:
+		return stack.RollBack(p, step.RollBack.Skip)
+	case step.Delete:
+		stack.Delete(p)
+		return nil
+	}
+	drift, err := stack.Drift(p, upgradeID)
+	if err == nil && !template.Equal(drift, *step.Drift) {
+		return fmt.Errorf("the drift is %s, not %s", template.Format(drift), template.Format(*step.Drift))
+	}
+	return err
+}
+
+func isZero[T any](value T) bool { return reflect.ValueOf(value).IsZero() }

@@ -1,0 +1,150 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+)
+
+// Trouble is what goes wrong. It lasts to the end of its step.
+type Trouble struct {
+	// Fails lists the logical IDs whose creation or update fails.
+	Fails   []pattern.Words `yaml:"fails"`
+	Faults  []Fault         `yaml:"faults"`
+	Updates []Mishap        `yaml:"updates"`
+	Crashes []Crash         `yaml:"crashes"`
+	When    []Trigger       `yaml:"when"`
+}
+
+// Fault makes the handler's calls fail.
+type Fault struct {
+	Call  pattern.Words     `yaml:"call"`
+	Kind  gateway.FaultKind `yaml:"kind"`
+	Nth   int               `yaml:"nth"`
+	Times int               `yaml:"times"`
+	For   time.Duration     `yaml:"for"`
+}
+
+// Mishap makes EKS updates fail or take another time.
+type Mishap struct {
+	Of    pattern.Words `yaml:"of"`
+	Fail  string        `yaml:"fail"`
+	Takes time.Duration `yaml:"takes"`
+}
+
+// Crash strikes the invocation that makes a call.
+type Crash struct {
+	Call  pattern.Words    `yaml:"call"`
+	Kind  invoke.CrashKind `yaml:"kind"`
+	Nth   int              `yaml:"nth"`
+	Times int              `yaml:"times"`
+}
+
+// Trigger acts once, when the journal gets a line.
+type Trigger struct {
+	Line    pattern.Words `yaml:"line"`
+	Nth     int           `yaml:"nth"`
+	After   time.Duration `yaml:"after"`
+	Cancel  bool          `yaml:"cancel"`
+	Outside *Outside      `yaml:"outside"`
+	Trouble `yaml:",inline"`
+}
+
+func (t Trouble) validate() error {
+	var errs []error
+	for _, f := range t.Faults {
+		errs = append(errs, oneOf("a fault's kind", f.Kind, gateway.FaultKinds()))
+	}
+	for _, c := range t.Crashes {
+		errs = append(errs, oneOf("a crash's kind", c.Kind, invoke.CrashKinds()))
+	}
+	for _, m := range t.Updates {
+		if m.Fail != "" {
+			errs = append(errs, oneOf("an update's failure", m.Fail, eks.ErrorCodes()))
+		}
+	}
+	for _, trigger := range t.When {
+		errs = append(errs, trigger.Trouble.validate())
+	}
+	return errors.Join(errs...)
+}
+
+func oneOf[T ~string](what string, value T, known []T) error {
+	if !slices.Contains(known, value) {
+		return fmt.Errorf("%s cannot be %q; there are %v", what, value, known)
+	}
+	return nil
+}
+
+// turn is the state of one step.
+type turn struct {
+	*Player
+	stack     string
+	rules     []*pattern.Rule
+	disturbed bool
+	errs      []error
+}
+
+func (t *turn) inject(trouble Trouble) {
+	for _, id := range trouble.Fails {
+		rule := &pattern.Rule{Words: id}
+		t.Stacks.Failures, t.rules = append(t.Stacks.Failures, rule), append(t.rules, rule)
+	}
+	for _, f := range trouble.Faults {
+		fault := &gateway.Fault{Rule: pattern.Rule{Words: f.Call, Nth: f.Nth, Times: f.Times}, Kind: f.Kind}
+		t.Gateway.Inject(fault)
+		t.rules, t.disturbed = append(t.rules, &fault.Rule), true
+		if f.For > 0 {
+			t.Clock.After(f.For, func() { fault.Off = true })
+		}
+	}
+	for _, m := range trouble.Updates {
+		mishap := &eks.Mishap{Rule: pattern.Rule{Words: m.Of}, Code: m.Fail, Takes: m.Takes}
+		t.EKS.Inject(mishap)
+		t.rules = append(t.rules, &mishap.Rule)
+	}
+	for _, c := range trouble.Crashes {
+		crash := &invoke.Crash{Rule: pattern.Rule{Words: c.Call, Nth: c.Nth, Times: max(c.Times, 1)}, Kind: c.Kind}
+		t.Runner.Crashes, t.rules = append(t.Runner.Crashes, crash), append(t.rules, &crash.Rule)
+	}
+	for _, trigger := range trouble.When {
+		rule := &pattern.Rule{Words: trigger.Line, Nth: trigger.Nth, Times: 1}
+		t.rules = append(t.rules, rule)
+		t.Journal.Watch(func(e journal.Entry) {
+			switch {
+			case !rule.Strikes(e.Line()):
+			case trigger.After > 0:
+				t.Clock.After(trigger.After, func() { t.fire(trigger) })
+			default:
+				t.fire(trigger)
+			}
+		})
+	}
+}
+
+func (t *turn) fire(trigger Trigger) {
+	t.inject(trigger.Trouble)
+	if trigger.Cancel {
+		t.errs = append(t.errs, t.Stacks.Stack(t.stack).Cancel())
+	}
+	if trigger.Outside != nil {
+		t.errs, t.disturbed = append(t.errs, trigger.Outside.apply(t.World)), true
+	}
+}
+
+// end lifts the trouble. Trouble that never came is an error: the step would prove nothing.
+func (t *turn) end() error {
+	for _, rule := range t.rules {
+		if rule.Off = true; rule.Hits == 0 {
+			t.errs = append(t.errs, fmt.Errorf("nothing matched %q, so that trouble never came", rule.Words))
+		}
+	}
+	return errors.Join(t.errs...)
+}

@@ -1,0 +1,94 @@
+// Package sim is the command line of the simulator.
+package sim
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+)
+
+//go:embed demo.yaml
+var demo []byte
+
+// Command returns eks-upgrade-sim with its subcommands.
+func Command() *cobra.Command {
+	var options scenario.Options
+	root := &cobra.Command{
+		Use:           "eks-upgrade-sim",
+		Short:         "Run the eks-upgrade handler against a simulated AWS, on loopback",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVar(&options.Handler, "handler", "", "the registry type's binary (default: registry-type beside this program)")
+	root.PersistentFlags().BoolVarP(&options.Verbose, "verbose", "v", false, "also print the handler's log and its failed calls")
+	prepare := func(cmd *cobra.Command, _ []string) (err error) {
+		options.Story = cmd.OutOrStdout()
+		options.Handler, err = findHandler(options.Handler)
+		return err
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "demo", Short: "Upgrade the example stack, roll it back and deploy it again",
+		Args: cobra.NoArgs, PreRunE: prepare,
+		RunE: func(*cobra.Command, []string) error {
+			s, err := scenario.Parse(demo)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(options.Story, s.About)
+			return s.Play(options)
+		},
+	}, &cobra.Command{
+		Use: "run FILE...", Short: "Play scenarios, and check their expectations and the promises",
+		Args: cobra.MinimumNArgs(1), PreRunE: prepare,
+		RunE: func(_ *cobra.Command, paths []string) error { return run(options, paths) },
+	}, &cobra.Command{
+		Use: "serve FILE -- COMMAND [ARG...]", Short: "Play a scenario, then run a command against the AWS that it leaves",
+		Args: cobra.MinimumNArgs(2), PreRunE: prepare,
+		RunE: func(cmd *cobra.Command, args []string) error { return serve(cmd, options, args[0], args[1:]) },
+	})
+	return root
+}
+
+func findHandler(path string) (string, error) {
+	if path == "" {
+		self, err := os.Executable()
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(filepath.Dir(self), "registry-type")
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("%w: give --handler the binary that `make build` puts at bin/bootstrap", err)
+	}
+	return filepath.Abs(path)
+}
+
+func run(options scenario.Options, paths []string) error {
+	scenarios := make([]*scenario.Scenario, len(paths))
+	for i, path := range paths {
+		var err error
+		if scenarios[i], err = scenario.Load(path); err != nil {
+			return err
+		}
+	}
+	var failures []error
+	for i, s := range scenarios {
+		for _, options.Unsure = range s.Variants() {
+			title := fmt.Sprintf("%q %s", paths[i], options.Unsure)
+			_, _ = io.WriteString(options.Story, "=== "+title+"\n")
+			verdict := "PASS"
+			if err := s.Play(options); err != nil {
+				verdict, failures = "FAIL", append(failures, fmt.Errorf("%s: %w", title, err))
+			}
+			fmt.Fprintln(options.Story, "---", verdict)
+		}
+	}
+	return errors.Join(failures...)
+}
