@@ -29,9 +29,11 @@ $(SIM): FORCE
 demo: $(HANDLER) $(SIM)
 	@$(SIM) demo --handler $(HANDLER)
 
-# The same compiler settings as the handler's, so that one build of the SDK serves both.
+# Without a conda client the lab's tests are skipped, loudly; in CI that is a failure.
+# The compiler settings are the handler's, so that one build of the SDK serves both.
 test:
-	CGO_ENABLED=0 go test -trimpath -timeout 18m ./...
+	scripts/tools.sh lab || { test $$? = 3 && test -z "$$CI"; }
+	CGO_ENABLED=0 go test -trimpath -count=1 -timeout 18m ./...
 
 lint:
 	scripts/tools.sh lint

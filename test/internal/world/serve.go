@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"strings"
 
@@ -25,7 +26,7 @@ func (w *World) Serve(program func() error) error {
 	})
 }
 
-// functions is Lambda's Invoke, which is how `cfn test` reaches the handler.
+// functions is Lambda's Invoke.
 type functions map[string]*lambda.Function
 
 func (functions) Protocol() wire.Protocol { return wire.RESTJSON }
@@ -44,14 +45,23 @@ func (f functions) Prepare(r *wire.Request) (*wire.Operation, error) {
 		case len(r.Body) > lambda.MaxPayload:
 			return nil, wire.Errorf(http.StatusRequestEntityTooLarge, "RequestTooLargeException", "Request must be smaller than 6291456 bytes")
 		}
-		return wire.Later(func(w http.ResponseWriter) {
-			response, err := function.Invoke(context.Background(), r.Body)
-			if err != nil {
-				w.Header().Set("X-Amz-Function-Error", "Unhandled")
-				wire.RESTJSON.Respond(w, "", wire.Object{"errorMessage": err.Error()})
-				return
-			}
-			_, _ = w.Write(response) // A caller that was killed no longer listens.
-		}), nil
+		return wire.Later(func(w http.ResponseWriter) { call(w, function, r.Body) }), nil
 	}}, nil
+}
+
+// typeFunction is how `cfn test` reaches the handler. It signs nothing.
+func (w *World) typeFunction(response http.ResponseWriter, r *http.Request) {
+	if event, err := io.ReadAll(r.Body); err == nil {
+		call(response, w.Registry.Function, event)
+	}
+}
+
+func call(w http.ResponseWriter, function *lambda.Function, event []byte) {
+	response, err := function.Invoke(context.Background(), event)
+	if err != nil {
+		w.Header().Set("X-Amz-Function-Error", "Unhandled")
+		wire.RESTJSON.Respond(w, "", wire.Object{"errorMessage": err.Error()})
+		return
+	}
+	_, _ = w.Write(response) // A caller that was killed no longer listens.
 }

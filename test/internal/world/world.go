@@ -5,6 +5,7 @@ package world
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"time"
 
@@ -69,7 +70,10 @@ func New(config Config) (*World, error) {
 	w.Stacks = &cloudformation.Service{Clock: c, Journal: j, Unsure: config.Unsure, Provider: w.provider, Templates: map[string]template.Map{}}
 	w.Runner = &invoke.Runner{Clock: c, Journal: j, Gateway: w.Gateway, Snapshot: w.Snapshot}
 
-	w.server = httptest.NewServer(w.Gateway)
+	mux := http.NewServeMux()
+	mux.Handle("/", w.Gateway)
+	mux.HandleFunc("POST /2015-03-31/functions/TypeFunction/invocations", w.typeFunction)
+	w.server = httptest.NewServer(mux)
 	w.Endpoint = w.server.URL
 	w.Registry = &registry.Provider{
 		Runner: w.Runner, Unsure: config.Unsure,
@@ -82,7 +86,7 @@ func New(config Config) (*World, error) {
 	for name, service := range map[string]wire.Service{
 		"eks": w.EKS, "ec2": w.EC2, "ssm": w.SSM, "dynamodb": w.DynamoDB, "logs": w.Logs, "cloudformation": w.Stacks,
 		"sts":    &sts.Service{Clock: c, Gateway: w.Gateway, Role: w.Registry.Role},
-		"lambda": functions{"TypeFunction": w.Registry.Function},
+		"lambda": functions{},
 	} {
 		w.Gateway.Route(name, service)
 	}

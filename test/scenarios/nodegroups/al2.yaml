@@ -1,0 +1,8 @@
+about: Amazon Linux 2 has no image after 1.32, which is refused before the first hop.
+cluster: { version: 1.31, nodegroups: { legacy: { amiType: AL2_x86_64 } } }
+steps:
+  - upgrade: { Version: "1.31" }
+  - upgrade: { Version: "1.33" }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [node group legacy, Amazon Linux 2 images end at 1.32], changes: [] }
+  - upgrade: { Version: "1.32" }
+    expect: { status: Complete }

@@ -1,0 +1,13 @@
+about: A cluster's resource belongs to one stack until that stack lets go.
+cluster: { version: 1.32 }
+steps:
+  - upgrade: { Version: "1.32" }
+  - stack: rival
+    upgrade: { Version: "1.33", Scope: ControlPlane }
+    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists, stack shop], changes: [], never: [invoke Upgrade DELETE] }
+  - { stack: rival, delete: true }
+  - deploy: { patch: { Resources: { Upgrade: { DeletionPolicy: Retain } } } }
+  - delete: true
+  - stack: rival
+    upgrade: { Version: "1.33" }
+    expect: { version: 1.33 }

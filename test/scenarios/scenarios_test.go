@@ -1,0 +1,50 @@
+// Package scenarios_test plays every scenario in this folder through the built handler.
+package scenarios_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+)
+
+func TestScenarios(t *testing.T) {
+	handler := built.Program(t, "cmd/registry-type")
+	paths, err := filepath.Glob("*/*.yaml")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("found no scenarios: %v", err)
+	}
+	for _, path := range paths {
+		if !strings.HasPrefix(path, "testdata") {
+			play(t, path, world.Config{Handler: handler})
+		}
+	}
+}
+
+// The deadlock that this project exists to end must be there in the simulator.
+func TestAHandlerThatOnlyForwardsTheVersionWedgesItsStack(t *testing.T) {
+	play(t, "testdata/forwarder.yaml", world.Config{Handler: built.Program(t, "test/scenarios/forwarder")})
+}
+
+func play(t *testing.T, path string, config world.Config) {
+	t.Helper()
+	s, err := scenario.Load(path)
+	if err != nil {
+		t.Error(err)
+		return
+	}
+	for _, settings := range s.Variants() {
+		t.Run(strings.TrimSuffix(path, ".yaml")+strings.TrimSuffix(settings.String(), "[]"), func(t *testing.T) {
+			t.Parallel()
+			var story strings.Builder
+			options := scenario.Options{Config: config, Story: &story}
+			options.Unsure = settings
+			if err := s.Play(options); err != nil {
+				t.Errorf("%s\n%s\n%v", s.About, story.String(), err)
+			}
+		})
+	}
+}
