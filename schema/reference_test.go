@@ -109,6 +109,8 @@ func describe(p property) string {
 	switch {
 	case p.Items != nil:
 		text = "list, each: " + describe(*p.Items)
+	case len(p.Enum) > 10:
+		text = "a [code](checks.md)"
 	case len(p.Enum) > 0:
 		text = "`" + strings.Join(p.Enum, "`, `") + "`"
 	case p.Type == "integer":

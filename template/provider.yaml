@@ -1,13 +1,34 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Installs the Community::EKS::Upgrade resource type in this account and region.
+Description: Installs the Community::EKS::Upgrade resource type, the Custom::EKSUpgrade function, or both, in this account and region.
 
 Parameters:
   HandlerPackage:
-    Description: The type's package in S3, as s3://bucket/key.zip.
+    Description: The registry type's package in S3, as s3://bucket/key.zip. Leave it empty to register no type.
     Type: String
-    AllowedPattern: ^s3://.+\.zip$
+    Default: ""
+    AllowedPattern: ^(s3://.+\.zip)?$
+  FunctionBucket:
+    Description: The bucket that holds the custom resource's zip. Leave it empty to create no function.
+    Type: String
+    Default: ""
+  FunctionKey:
+    Description: The key of that zip.
+    Type: String
+    Default: custom-resource.zip
+  FunctionSubnetIds:
+    Description: Subnets for the function to join, separated by commas, if your clusters' endpoints are private.
+    Type: String
+    Default: ""
+  FunctionSecurityGroupIds:
+    Description: Its security groups in those subnets, separated by commas.
+    Type: String
+    Default: ""
+  AlarmTopicArn:
+    Description: An SNS topic to tell when a message of the function is dead-lettered.
+    Type: String
+    Default: ""
   TableName:
-    Description: The state table. Any other name must also be set in the type's configuration.
+    Description: The state table. Never change it. Any other name must also be set in the type's configuration.
     Type: String
     Default: eks-upgrade
   LogGroupName:
@@ -20,7 +41,14 @@ Parameters:
     Default: /images
     AllowedPattern: ^/[A-Za-z0-9_./-]*[A-Za-z0-9_.-]$
 
+Conditions:
+  HasType: !Not [!Equals [!Ref HandlerPackage, ""]]
+  HasFunction: !Not [!Equals [!Ref FunctionBucket, ""]]
+  InVpc: !And [!Condition HasFunction, !Not [!Equals [!Ref FunctionSubnetIds, ""]]]
+  HasTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+
 Resources:
+  # Nothing but its name can replace the table, and the stack policy that `make deploy` sets forbids that.
   Table:
     Type: AWS::DynamoDB::Table
     DeletionPolicy: RetainExceptOnCreate
@@ -34,6 +62,7 @@ Resources:
         - { AttributeName: pk, KeyType: HASH }
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
       SSESpecification: { SSEEnabled: true }
+      TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
 
   LogGroup:
     Type: AWS::Logs::LogGroup
@@ -43,7 +72,7 @@ Resources:
       LogGroupName: !Ref LogGroupName
       RetentionInDays: 365
 
-  # Everything the handler does, it does as this role. docs/permissions.md gives the reasons.
+  # Both front ends act as this role, so that a cluster needs one access entry. docs/permissions.md gives the reasons.
   ExecutionRole:
     Type: AWS::IAM::Role
     Properties:
@@ -58,15 +87,27 @@ Resources:
                 aws:SourceAccount: !Ref AWS::AccountId
               StringLike:
                 aws:SourceArn: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:type/resource/Community-EKS-Upgrade/*
+          - !If
+            - HasFunction
+            - Effect: Allow
+              Principal: { Service: lambda.amazonaws.com }
+              Action: sts:AssumeRole
+            - !Ref AWS::NoValue
       MaxSessionDuration: 43200
+      ManagedPolicyArns:
+        - !If [InVpc, !Sub "arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole", !Ref AWS::NoValue]
       Policies:
         - PolicyName: eks-upgrade
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - Sid: TellARollbackFromAnUpdate
+              - Sid: ReadStacks
                 Effect: Allow
-                Action: [cloudformation:DescribeStacks, cloudformation:DescribeStackResource]
+                Action:
+                  - cloudformation:DescribeStackResource
+                  - cloudformation:DescribeStacks
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
                 Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
               - Sid: KeepState
                 Effect: Allow
@@ -81,13 +122,18 @@ Resources:
                 Action:
                   - eks:DescribeAddon
                   - eks:DescribeCluster
+                  - eks:DescribeInsight
+                  - eks:DescribeInsightsRefresh
                   - eks:DescribeNodegroup
                   - eks:DescribeUpdate
                   - eks:ListAddons
+                  - eks:ListInsights
                   - eks:ListNodegroups
                   - eks:ListUpdates
+                  - eks:StartInsightsRefresh
                   - eks:UpdateAddon
                   - eks:UpdateClusterVersion
+                  - eks:UpdateNodegroupConfig
                   - eks:UpdateNodegroupVersion
                 Resource:
                   - !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/*
@@ -96,18 +142,53 @@ Resources:
               - Sid: ReadWhatHasNoArn
                 Effect: Allow
                 Action:
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeLaunchConfigurations
+                  - autoscaling:DescribeScalingActivities
+                  - autoscaling:DescribeWarmPool
+                  - cloudwatch:DescribeAlarms
+                  - ec2:DescribeImages
+                  - ec2:DescribeInstances
                   - ec2:DescribeLaunchTemplateVersions
+                  - ec2:DescribeSecurityGroups
                   - ec2:DescribeSubnets
                   - eks:DescribeAddonVersions
                   - eks:DescribeClusterVersions
                 Resource: "*"
-              - Sid: KeepAnAddonsRole
+              - Sid: RollSelfManagedGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:CreateOrUpdateTags
+                  - autoscaling:DeleteTags
+                  - autoscaling:ResumeProcesses
+                  - autoscaling:SuspendProcesses
+                  - autoscaling:TerminateInstanceInAutoScalingGroup
+                  - autoscaling:UpdateAutoScalingGroup
+                Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*
+              - Sid: EmptyWarmPools
+                Effect: Allow
+                Action: ec2:TerminateInstances
+                Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                Condition:
+                  StringLike:
+                    aws:ResourceTag/aws:autoscaling:groupName: "*"
+              - Sid: RetireNodeRoles
+                Effect: Allow
+                Action: [eks:DescribeAccessEntry, eks:DeleteAccessEntry, iam:GetInstanceProfile]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:access-entry/*
+                  - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
+              - Sid: UseRelays
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:kube-relay-*
+              - Sid: KeepRolesOfAddonsAndNodes
                 Effect: Allow
                 Action: iam:PassRole
                 Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
                 Condition:
                   StringEquals:
-                    iam:PassedToService: eks.amazonaws.com
+                    iam:PassedToService: [eks.amazonaws.com, !Sub "ec2.${AWS::URLSuffix}"]
               - Sid: FindImages
                 Effect: Allow
                 Action: ssm:GetParameter
@@ -116,9 +197,9 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${ImageParameterPrefix}/*
               - Sid: AddLaunchTemplateVersions
                 Effect: Allow
-                Action: ec2:CreateLaunchTemplateVersion
+                Action: [ec2:CreateLaunchTemplateVersion, ec2:DeleteLaunchTemplateVersions, ec2:ModifyLaunchTemplate]
                 Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:launch-template/*
-              # EKS checks that its caller could launch the template. The handler launches nothing.
+              # EKS and Auto Scaling check that their caller could launch the template. The handler launches nothing.
               - Sid: UseLaunchTemplates
                 Effect: Allow
                 Action: ec2:RunInstances
@@ -133,10 +214,33 @@ Resources:
                 Condition:
                   StringEquals:
                     ec2:CreateAction: RunInstances
+        - !If
+          - HasFunction
+          - PolicyName: eks-upgrade-function
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Sid: ContinueItself
+                  Effect: Allow
+                  Action: sqs:SendMessage
+                  Resource: !GetAtt Queue.Arn
+                  Condition:
+                    ArnEquals:
+                      lambda:SourceFunctionArn: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}
+                - Sid: LetLambdaDeadLetter
+                  Effect: Allow
+                  Action: sqs:SendMessage
+                  Resource: !GetAtt DeadLetters.Arn
+                - Sid: LetLambdaPoll
+                  Effect: Allow
+                  Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                  Resource: [!GetAtt Queue.Arn, !GetAtt DeadLetters.Arn]
+          - !Ref AWS::NoValue
 
   # The CloudFormation plugin opens a log stream and counts invocations as this role.
   PluginRole:
     Type: AWS::IAM::Role
+    Condition: HasType
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -168,6 +272,7 @@ Resources:
 
   TypeVersion:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: HasType
     Properties:
       TypeName: Community::EKS::Upgrade
       SchemaHandlerPackage: !Ref HandlerPackage
@@ -178,10 +283,115 @@ Resources:
 
   DefaultVersion:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: HasType
     Properties:
       TypeVersionArn: !Ref TypeVersion
 
+  Function:
+    Type: AWS::Lambda::Function
+    Condition: HasFunction
+    Metadata:
+      # The empty default of the security groups is never used: it goes with no subnets.
+      cfn-lint: { config: { ignore_checks: [W1033] } }
+    Properties:
+      FunctionName: !Ref AWS::StackName
+      Description: The custom resource Custom::EKSUpgrade.
+      Runtime: provided.al2023
+      Handler: bootstrap
+      Code: { S3Bucket: !Ref FunctionBucket, S3Key: !Ref FunctionKey }
+      Role: !GetAtt ExecutionRole.Arn
+      MemorySize: 1024
+      Timeout: 120
+      # It continues itself through the queue, which Lambda would cut off after 16 messages.
+      RecursiveLoop: Allow
+      DeadLetterConfig: { TargetArn: !GetAtt DeadLetters.Arn }
+      LoggingConfig: { LogGroup: !Ref LogGroup }
+      VpcConfig: !If
+        - InVpc
+        - SubnetIds: !Split [",", !Ref FunctionSubnetIds]
+          SecurityGroupIds: !Split [",", !Ref FunctionSecurityGroupIds]
+        - !Ref AWS::NoValue
+      Environment:
+        Variables:
+          TABLE_NAME: !Ref Table
+          QUEUE_URL: !Ref Queue
+          DEAD_LETTER_ARN: !GetAtt DeadLetters.Arn
+
+  # A message holds the URL that answers CloudFormation, so both queues are encrypted and closed.
+  Queue:
+    Type: AWS::SQS::Queue
+    Condition: HasFunction
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 7200
+      RedrivePolicy: { deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 10 }
+
+  # The function reads this one too, to give CloudFormation its answer.
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: HasFunction
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 180
+      MessageRetentionPeriod: 14400
+
+  QueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: HasFunction
+    Properties:
+      Queues: [!Ref Queue, !Ref DeadLetters]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: OnlyTheFunction
+            Effect: Deny
+            Principal: "*"
+            Action: [sqs:SendMessage, sqs:ReceiveMessage]
+            Resource: "*"
+            Condition:
+              ArnNotEquals:
+                aws:PrincipalArn: !GetAtt ExecutionRole.Arn
+
+  QueueEvents:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasFunction
+    Properties:
+      FunctionName: !Ref Function
+      EventSourceArn: !GetAtt Queue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
+
+  DeadLetterEvents:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasFunction
+    Properties:
+      FunctionName: !Ref Function
+      EventSourceArn: !GetAtt DeadLetters.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
+
+  DeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasFunction
+    Properties:
+      AlarmDescription: The Custom::EKSUpgrade function kept failing on a message. Its log has the cause.
+      Namespace: AWS/SQS
+      MetricName: NumberOfMessagesReceived
+      Dimensions: [{ Name: QueueName, Value: !GetAtt DeadLetters.QueueName }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 0
+      ComparisonOperator: GreaterThanThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
 Outputs:
+  ServiceToken:
+    Description: For the property of that name on Custom::EKSUpgrade.
+    Condition: HasFunction
+    Value: !GetAtt Function.Arn
   ExecutionRoleArn:
     Description: The role that the handler acts as.
     Value: !GetAtt ExecutionRole.Arn

@@ -97,7 +97,7 @@ func (h Handler) serve(r handler.Request, f func(context.Context, engine.Config,
 		Group: cmp.Or(settings.LogGroupName, defaultName),
 		Name:  notInStreamName.ReplaceAllString(fmt.Sprintf("%.100s/%.20s", id.ClusterName, id.Scope), "_"),
 	}
-	e := f(ctx, engine.Config{AWS: cfg, Table: cmp.Or(settings.TableName, defaultName), Now: clock.Now, Log: stream.Logger(h.Echo)}, req)
+	e := f(ctx, engine.NewConfig(cfg, cmp.Or(settings.TableName, defaultName), clock.Now, stream.Logger(h.Echo)), req)
 
 	ctx, cancel := context.WithTimeout(ctx, flushBudget)
 	defer cancel()

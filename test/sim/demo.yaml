@@ -2,7 +2,7 @@ about: A simulated AWS runs the built handler. Times are simulated too, and → 
 steps:
   - say: "1. Create the example on 1.31, with one more resource that uses the cluster's version."
     deploy:
-      template: example:cluster
+      template: shipped:examples/cluster.yaml
       parameters: { InitialVersion: "1.31", KubernetesVersion: "1.31", SubnetIds: "subnet-a,subnet-b" }
       patch:
         Resources:

@@ -27,9 +27,15 @@ func Command() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVar(&options.Handler, "handler", "", "the registry type's binary (default: registry-type beside this program)")
+	root.PersistentFlags().StringVar(&options.Function, "function", "", "the custom resource's binary, to use that front end instead")
 	root.PersistentFlags().BoolVarP(&options.Verbose, "verbose", "v", false, "also print the handler's log and its failed calls")
 	prepare := func(cmd *cobra.Command, _ []string) (err error) {
 		options.Story = cmd.OutOrStdout()
+		if options.FrontEnd = scenario.Registry; options.Function != "" {
+			options.FrontEnd = scenario.Custom
+			options.Function, err = findHandler(options.Function)
+			return err
+		}
 		options.Handler, err = findHandler(options.Handler)
 		return err
 	}
@@ -80,6 +86,10 @@ func run(options scenario.Options, paths []string) error {
 	}
 	var failures []error
 	for i, s := range scenarios {
+		if !s.Only.Admits(options.FrontEnd) {
+			fmt.Fprintf(options.Story, "=== %q\n--- SKIP: it is only for the %s front end\n", paths[i], s.Only)
+			continue
+		}
 		for _, options.Unsure = range s.Variants() {
 			title := fmt.Sprintf("%q %s", paths[i], options.Unsure)
 			_, _ = io.WriteString(options.Story, "=== "+title+"\n")

@@ -36,10 +36,17 @@ type Addon struct {
 	Version Version
 	Status  types.AddonStatus
 	Catalog Catalog
+	// Issues are EKS's own account of its health.
+	Issues []string
+	// SelfManaged marks a workload that runs an add-on's image without being one.
+	SelfManaged bool
 
 	// An update sends these back unchanged. The configuration may hold secrets.
 	role, configuration *string
 }
+
+// RollingOut is the status of a self-managed one that still has pods of an earlier version.
+const RollingOut types.AddonStatus = "still rolling out"
 
 // Busy reports whether EKS is at work on the add-on.
 func (a Addon) Busy() bool {
@@ -47,7 +54,9 @@ func (a Addon) Busy() bool {
 }
 
 // Unfinished reports whether Version may name a version that does not run yet.
-func (a Addon) Unfinished() bool { return a.Busy() || a.Status == types.AddonStatusUpdateFailed }
+func (a Addon) Unfinished() bool {
+	return a.Busy() || a.Status == types.AddonStatusUpdateFailed || a.Status == RollingOut
+}
 
 // Names lists the installed add-ons in order.
 func (c Client) Names(ctx context.Context) ([]string, error) {
@@ -82,14 +91,21 @@ func (c Client) describe(ctx context.Context, name string) (Addon, error) {
 	if a == nil || a.Status == types.AddonStatusDeleting || a.Status == types.AddonStatusDeleteFailed {
 		return Addon{}, nil
 	}
-	catalog, err := c.catalog(ctx, name)
+	catalog, err := c.Catalog(ctx, name)
+	var issues []string
+	if a.Health != nil {
+		for _, issue := range a.Health.Issues {
+			issues = append(issues, cloud.Issue(issue.Code, issue.Message))
+		}
+	}
 	return Addon{
-		Name: name, Version: Version(aws.ToString(a.AddonVersion)), Status: a.Status, Catalog: catalog,
+		Name: name, Version: Version(aws.ToString(a.AddonVersion)), Status: a.Status, Catalog: catalog, Issues: issues,
 		role: a.ServiceAccountRoleArn, configuration: a.ConfigurationValues,
 	}, err
 }
 
-func (c Client) catalog(ctx context.Context, name string) (Catalog, error) {
+// Catalog reads what EKS offers of an add-on.
+func (c Client) Catalog(ctx context.Context, name string) (Catalog, error) {
 	infos, err := cloud.Collect(ctx, eks.NewDescribeAddonVersionsPaginator(c.EKS, &eks.DescribeAddonVersionsInput{AddonName: &name}),
 		func(page *eks.DescribeAddonVersionsOutput) []types.AddonInfo { return page.Addons })
 	if err != nil {

@@ -37,6 +37,16 @@ func (c Catalog) Add(name string, kubernetes minor.Version, v Version, isDefault
 	c[kubernetes] = offer
 }
 
+// With adds a build that EKS does not list, wherever it lists others of the same minor.
+func (c Catalog) With(name string, v Version) Catalog {
+	for kubernetes, offer := range c {
+		if !offer.Fits(v) && slices.ContainsFunc(offer.Versions, func(listed Version) bool { return listed.Minor() == v.Minor() }) {
+			c.Add(name, kubernetes, v, false)
+		}
+	}
+	return c
+}
+
 // Fits reports whether EKS lists the version as compatible.
 func (o Offer) Fits(v Version) bool { return slices.Contains(o.Versions, v) }
 
@@ -80,6 +90,20 @@ func (c Catalog) Bridge(installed, goal Version, hop minor.Version) (Version, bo
 	}
 	for _, v := range slices.Backward(c[hop].Versions) {
 		if installed.Before(v) && !goal.Before(v) && c[hop-1].Fits(v) {
+			return v, true
+		}
+	}
+	return "", false
+}
+
+// Retreat finds the version to install before a downgrade: the goal's default if that also fits
+// the running minor, and otherwise the newest that fits both.
+func (c Catalog) Retreat(installed Version, goal minor.Version) (Version, bool) {
+	if c[goal+1].Fits(c[goal].Default) {
+		return c[goal].Default, true
+	}
+	for _, v := range slices.Backward(c[goal].Versions) {
+		if v.Before(installed) && c[goal+1].Fits(v) {
 			return v, true
 		}
 	}

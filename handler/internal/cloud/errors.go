@@ -18,11 +18,18 @@ import (
 // Transient reports whether the same call may succeed later: throttling, a 5xx, a lost
 // connection, time running out, or credentials that the next invocation renews.
 func Transient(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) ||
+	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(passing)) ||
 		status(err) == http.StatusTooManyRequests || status(err) >= http.StatusInternalServerError ||
 		HasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") ||
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
 }
+
+// Passing marks an error as transient, for a caller that knows more than its code says.
+func Passing(err error) error { return passing{err} }
+
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
 
 // Denied reports whether the caller lacks a permission.
 func Denied(err error) bool {
@@ -68,4 +75,9 @@ func Explain(err error) string {
 		short = fmt.Sprintf("%s: %s: %s", action, api.ErrorCode(), api.ErrorMessage())
 	}
 	return strings.Replace(err.Error(), call.Error(), short, 1)
+}
+
+// Issue words one of the health issues that AWS attaches to a resource.
+func Issue[Code ~string](code Code, message *string) string {
+	return fmt.Sprintf("%s (%s)", code, strings.TrimSuffix(aws.ToString(message), "."))
 }

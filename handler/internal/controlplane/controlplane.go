@@ -2,10 +2,10 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,6 +23,10 @@ import (
 type API interface {
 	eks.DescribeClusterAPIClient
 	eks.DescribeClusterVersionsAPIClient
+	eks.ListInsightsAPIClient
+	DescribeInsight(context.Context, *eks.DescribeInsightInput, ...func(*eks.Options)) (*eks.DescribeInsightOutput, error)
+	StartInsightsRefresh(context.Context, *eks.StartInsightsRefreshInput, ...func(*eks.Options)) (*eks.StartInsightsRefreshOutput, error)
+	DescribeInsightsRefresh(context.Context, *eks.DescribeInsightsRefreshInput, ...func(*eks.Options)) (*eks.DescribeInsightsRefreshOutput, error)
 	UpdateClusterVersion(context.Context, *eks.UpdateClusterVersionInput, ...func(*eks.Options)) (*eks.UpdateClusterVersionOutput, error)
 }
 
@@ -41,6 +45,13 @@ type Cluster struct {
 	Status    types.ClusterStatus
 	CreatedAt time.Time
 	SubnetIDs []string
+	// Endpoint and CA, which is in base64, are those of the Kubernetes API.
+	Endpoint, CA   string
+	Authentication types.AuthenticationMode
+	// StandardOnly means that the upgrade policy rules out extended support.
+	StandardOnly bool
+	// Issues are EKS's own account of its health.
+	Issues []string
 }
 
 // Busy reports whether EKS is visibly at work on the cluster.
@@ -67,26 +78,14 @@ func (c Client) Describe(ctx context.Context) (Cluster, error) {
 	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
 		cluster.SubnetIDs = vpc.SubnetIds
 	}
+	cluster.Endpoint = aws.ToString(out.Cluster.Endpoint)
+	cluster.CA = aws.ToString(cmp.Or(out.Cluster.CertificateAuthority, &types.Certificate{}).Data)
+	cluster.Authentication = cmp.Or(cmp.Or(out.Cluster.AccessConfig, &types.AccessConfigResponse{}).AuthenticationMode, types.AuthenticationModeConfigMap)
+	cluster.StandardOnly = cmp.Or(out.Cluster.UpgradePolicy, &types.UpgradePolicyResponse{}).SupportType == types.SupportTypeStandard
+	for _, issue := range cmp.Or(out.Cluster.Health, &types.ClusterHealth{}).Issues {
+		cluster.Issues = append(cluster.Issues, cloud.Issue(issue.Code, issue.Message))
+	}
 	return cluster, nil
-}
-
-// Offered lists the versions that EKS supports, lowest first.
-func (c Client) Offered(ctx context.Context) ([]minor.Version, error) {
-	all, err := cloud.Collect(ctx, eks.NewDescribeClusterVersionsPaginator(c.EKS, &eks.DescribeClusterVersionsInput{}),
-		func(page *eks.DescribeClusterVersionsOutput) []types.ClusterVersionInformation {
-			return page.ClusterVersions
-		})
-	if err != nil {
-		return nil, fmt.Errorf("listing the versions that EKS offers: %w", err)
-	}
-	var offered []minor.Version
-	for _, info := range all {
-		if v, err := minor.Parse(aws.ToString(info.ClusterVersion)); err == nil && info.VersionStatus != types.VersionStatusUnsupported {
-			offered = append(offered, v)
-		}
-	}
-	slices.Sort(offered)
-	return slices.Compact(offered), nil
 }
 
 // FreeAddresses counts the unused addresses in each of the subnets that still exist.
@@ -108,7 +107,7 @@ func (c Client) FreeAddresses(ctx context.Context, subnetIDs []string) (map[stri
 	return free, nil
 }
 
-// Hop starts the update to the next minor and returns its ID. If someone else's update
+// Hop starts the update to a neighbouring minor and returns its ID. If someone else's update
 // leads there already, that one is adopted: the reported version can trail it, and EKS
 // then refuses the hop as it refuses any version that already runs.
 func (c Client) Hop(ctx context.Context, to minor.Version, ignoreInsights bool, token string) (string, error) {
@@ -121,15 +120,11 @@ func (c Client) Hop(ctx context.Context, to minor.Version, ignoreInsights bool, 
 	if !cloud.Refused(err) {
 		return "", err
 	}
-	history, historyErr := c.Updates.History(ctx, update.Subject{})
-	if historyErr != nil {
-		return "", historyErr
+	last, historyErr := c.lastVersionChange(ctx)
+	if last.Version == to.String() {
+		return last.ID, nil
 	}
-	last := slices.IndexFunc(history, func(u update.Update) bool { return u.Failure == "" && u.ChangesVersion() })
-	if last >= 0 && history[last].Version == to.String() {
-		return history[last].ID, nil
-	}
-	return "", err
+	return "", cmp.Or(historyErr, err)
 }
 
 // BlockedByInsights reports whether Hop's error is the one that EKS gives for failing insights.

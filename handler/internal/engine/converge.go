@@ -1,21 +1,49 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
+// How soon to look again.
+const (
+	atOnce  = time.Second
+	soon    = 6 * time.Second
+	later   = 20 * time.Second
+	inQueue = 40 * time.Second
+)
+
+// pause is what an invocation has to wait for, other than the run's EKS updates.
+type pause struct {
+	reasons []string
+	delay   time.Duration
+}
+
+func (p *pause) add(delay time.Duration, reasons ...string) {
+	if reasons = slices.DeleteFunc(reasons, func(r string) bool { return r == "" }); len(reasons) > 0 {
+		if len(p.reasons) == 0 || delay < p.delay {
+			p.delay = delay
+		}
+		p.reasons = append(p.reasons, reasons...)
+	}
+}
+
+func pauseFor(delay time.Duration, reason string) (p pause) {
+	p.add(delay, reason)
+	return p
+}
+
 // converge advances a run: see how its updates went, observe, plan, start what can start.
 func (j *job) converge(ctx context.Context, cluster controlplane.Cluster) (Outcome, error) {
+	j.Cursor.Run, j.run.Seen = j.run.ID, j.Now()
 	if cluster.Doomed() {
 		return Outcome{}, failure(ResourceConflict, "cluster %s is %s, so it cannot be upgraded", cluster.Name, cluster.Status)
 	}
@@ -23,137 +51,102 @@ func (j *job) converge(ctx context.Context, cluster controlplane.Cluster) (Outco
 	if err != nil {
 		return Outcome{}, err
 	}
+	if queued, err := j.keepSlot(ctx); err != nil || queued != "" {
+		return j.wait(ctx, cluster, pauseFor(inQueue, queued), err)
+	}
 	if j.Cursor.Polling && !ended && len(j.inFlight()) > 0 {
-		return j.wait(nil)
+		return j.wait(ctx, cluster, pause{}, nil)
+	}
+	if refreshing := j.refreshInsights(ctx, cluster); refreshing != "" {
+		return j.wait(ctx, cluster, pauseFor(soon, refreshing), nil)
 	}
 
 	cluster.Version = j.lease.Version // A hop may just have ended.
-	snapshot, err := j.snapshot(ctx, cluster)
+	snapshot, err := j.snapshot(ctx, cluster, j.access())
 	if err != nil {
 		return Outcome{}, err
 	}
-	var next plan.Plan
-	if cluster.Version <= j.properties.Version { // Otherwise someone overtook the run, and it is held.
-		if next, err = j.plan(ctx, snapshot); err != nil {
-			return Outcome{}, err
-		}
-	}
-
-	switch {
-	case len(next.Stages) > 0:
-		blocked, err := j.advance(ctx, next.Stages[0], snapshot)
-		if err != nil {
-			return Outcome{}, err
-		}
-		return j.wait(blocked)
-	case len(j.inFlight()) > 0:
-		return j.wait(nil)
-	default:
-		j.record.Targets.Settle(snapshot, j.properties.Nodes)
-		return j.succeed(j.assess(snapshot, j.properties, j.record)), nil
-	}
-}
-
-// plan finds the images that the plan needs, builds it, and refuses one that is known to fail.
-func (j *job) plan(ctx context.Context, s plan.Snapshot) (plan.Plan, error) {
-	in := plan.Input{Snapshot: s, Properties: j.properties, Work: j.run.Work, Targets: &j.record.Targets, LevelAt: j.run.LevelAt}
-	var findings preflight.Findings
-	if !j.run.Checked {
-		var err error
-		if findings, err = j.preflight(ctx, s); err != nil {
-			return plan.Plan{}, err
-		}
-	}
-	// A version that does not exist has no images or add-ons either, which is not worth saying.
-	if !slices.ContainsFunc(findings, func(f preflight.Finding) bool { return f.Code == preflight.VersionNotOffered }) {
-		missing, err := j.resolveImages(ctx, in)
-		if err != nil {
-			return plan.Plan{}, err
-		}
-		p := plan.Build(in)
-		if findings = slices.Concat(findings, missing, p.Findings); findings.Blocking(j.properties.Preflight.Waive) == nil {
-			j.logPlan(p)
-			j.run.Checked = true
-			return p, nil
-		}
-	}
-	return plan.Plan{}, findings.Blocking(j.properties.Preflight.Waive)
-}
-
-// preflight makes the checks that are worth making only once, before the first change.
-func (j *job) preflight(ctx context.Context, s plan.Snapshot) (preflight.Findings, error) {
-	findings := preflight.Names(j.properties, s.AddonNames(), s.GroupNames())
-	if s.Cluster.Version == j.properties.Version {
-		return findings, nil
-	}
-	offered, err := j.controlPlane.Offered(ctx)
+	next, err := j.plan(ctx, snapshot)
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	free, err := j.controlPlane.FreeAddresses(ctx, s.Cluster.SubnetIDs)
-	return slices.Concat(preflight.Offered(j.properties.Version, offered), preflight.Addresses(s.Cluster.Name, free), findings), err
+	j.reap(next)
+	if len(next.Stages) == 0 {
+		return j.finish(ctx, snapshot)
+	}
+	if queued, err := j.joinFleet(ctx); err != nil || queued != "" {
+		return j.wait(ctx, cluster, pauseFor(inQueue, queued), err)
+	}
+	if j.outOfTime() {
+		return j.wait(ctx, cluster, pauseFor(atOnce, "the next step, "+next.Stages[0].Name), nil)
+	}
+	p, err := j.advance(ctx, next, snapshot)
+	return j.wait(ctx, cluster, p, err)
 }
 
-// resolveImages records a target for each group that needs one and has none yet.
-func (j *job) resolveImages(ctx context.Context, in plan.Input) (missing preflight.Findings, _ error) {
-	nodes := j.properties.Nodes
-	for _, roll := range plan.Rolls(in) {
-		g := roll.Group
-		if in.Targets.Group(g, roll.To, nodes) != nil {
-			continue
-		}
-		source := nodes.Source(g.Name)
-		target, err := j.groups.Resolve(ctx, g, roll.To, source, in.Work.Refresh)
-		if err == nil && roll.To < j.properties.Version && g.Custom() && source.ImageParameter == "" {
-			err = &image.Problem{
-				Reason: "it has to stop at " + roll.To.String() + " on the way, and only its last image is given",
-				Fix:    "give an ImageParameter with {version}, or raise Version in smaller steps",
-			}
-		}
-		if problem, ok := errors.AsType[*image.Problem](err); ok {
-			object := plan.Object{Kind: plan.ManagedGroup, Name: g.Name}
-			missing = append(missing, preflight.Finding{Code: preflight.NodeImage, Object: object.String(), Problem: problem.Reason, Fix: problem.Fix})
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		in.Targets.Groups[plan.Key(g.Name, roll.To)] = &target
+// finish ends a run that has no steps left, once its last change has proved healthy.
+func (j *job) finish(ctx context.Context, s plan.Snapshot) (Outcome, error) {
+	if len(j.inFlight()) > 0 {
+		return j.wait(ctx, s.Cluster, pause{}, nil)
 	}
-	return missing, nil
+	if j.run.Acted() {
+		if _, err := j.tidy(ctx, j.lease.State, tidying{superseded: j.run}); j.retryable(err, stopPatience) {
+			return Outcome{}, err
+		}
+	}
+	if baking, err := j.gate(ctx); err != nil || baking != "" {
+		j.enterStage("health gate")
+		return j.wait(ctx, s.Cluster, pauseFor(later, baking), err)
+	}
+	if err := j.succeedInFleet(ctx); err != nil {
+		return Outcome{}, err
+	}
+	j.record.Targets.Settle(s, j.properties.Nodes)
+	j.run.Status, j.run.Operations, j.run.Waiting, j.run.Stage = store.Succeeded, nil, "", ""
+	j.remember(j.record)
+	return Outcome{Report: j.assess(s, j.properties, j.lease.State, j.record)}, nil
 }
 
-func (j *job) logPlan(p plan.Plan) {
-	if j.run.Checked {
-		return
-	}
-	for _, stage := range p.Stages {
-		for _, step := range stage.Steps {
-			j.log.Info("planned", "stage", stage.Name, "step", step.String())
-		}
+func (j *job) enterStage(name string) {
+	if j.run.Stage != name {
+		j.run.Stage, j.run.StageSince = name, j.Now()
 	}
 }
 
-// wait asks to be called again, unless the run is out of time.
-// Blocked lists what could not start and is worth another try.
-func (j *job) wait(blocked []string) (Outcome, error) {
-	waiting, delay := blocked, 20*time.Second
+// outOfTime stays true for the rest of the invocation, even if the clock steps back as it is set.
+func (j *job) outOfTime() bool {
+	j.expired = j.expired || j.overdue() || j.Now().Sub(j.run.Started) > j.properties.Timeout()
+	return j.expired
+}
+
+// wait asks to be called again, unless there was an error or the run is out of time.
+func (j *job) wait(ctx context.Context, cluster controlplane.Cluster, p pause, err error) (Outcome, error) {
+	if err != nil {
+		return Outcome{}, err
+	}
+	j.Cursor.Polling = len(p.reasons) == 0
 	for _, op := range j.inFlight() {
-		waiting = append(waiting, op.String()+" to reach "+op.To)
-		delay = min(delay, pollInterval(op))
+		delay := later
+		if op.Kind == plan.Addon {
+			delay = soon
+		}
+		p.add(delay, op.String()+" to reach "+op.To)
 	}
-	text := strings.Join(waiting, "; ")
-	if j.now().Sub(j.run.Started) > j.properties.Timeout() {
-		return Outcome{}, failure(NotStabilized, "TimeoutMinutes (%d) passed while waiting for %s: deploy again to go on, with a longer timeout if need be",
-			j.properties.TimeoutMinutes, text)
-	}
-	j.Cursor.Polling = len(blocked) == 0
-	return j.again(delay, text), nil
-}
+	j.run.Waiting = oneLine(strings.Join(p.reasons, "; "))
 
-func pollInterval(op *store.Operation) time.Duration {
-	if op.Kind == plan.Addon {
-		return 6 * time.Second
+	if !j.outOfTime() {
+		return j.again(p.delay, j.run.Waiting), nil
 	}
-	return 20 * time.Second
+	limit := fmt.Sprintf("TimeoutMinutes (%d) passed", j.properties.TimeoutMinutes)
+	if j.overdue() {
+		limit = cmp.Or(j.Abort, "the time that CloudFormation gives a custom resource ran out")
+	}
+	if !j.properties.Continues {
+		return Outcome{}, failure(NotStabilized,
+			"%s while waiting for %s: deploy again to go on, with more time if need be (see TimeoutMinutes and Continues)", limit, j.run.Waiting)
+	}
+	j.run.Status = store.HandedOver
+	j.remember(j.record)
+	report, err := j.fullReport(ctx, cluster)
+	return Outcome{Report: report}, err
 }

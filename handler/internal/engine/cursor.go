@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
@@ -16,6 +17,8 @@ import (
 type Cursor struct {
 	// Run is the run under way.
 	Run string `json:"run,omitempty"`
+	// StackOperation is the one that the request belongs to.
+	StackOperation string `json:"stackOperation,omitempty"`
 	// Polling means that nothing more can start until a running update ends.
 	Polling bool `json:"polling,omitempty"`
 	// Trouble is the seconds spent on retries since an invocation last went through.
@@ -48,6 +51,12 @@ func DecodeCursor(text string) Cursor {
 	return v.Cursor
 }
 
+// Delayed is the cursor of an invocation that is a retry, so long after it was first due.
+func (c Cursor) Delayed(by time.Duration) Cursor {
+	c.Trouble += int(max(by, 0).Seconds())
+	return c
+}
+
 // How long unbroken trouble is retried.
 const (
 	workPatience  = 15 * time.Minute
@@ -57,7 +66,17 @@ const (
 
 // retryable reports whether err may pass, and there is patience left to wait for that.
 func (in *invocation) retryable(err error, patience time.Duration) bool {
-	return (cloud.Transient(err) || errors.Is(err, store.ErrLeased)) && seconds(in.Cursor.Trouble) < patience
+	return Transient(err) && seconds(in.Cursor.Trouble) < patience && !in.overdue()
+}
+
+// Transient reports whether trying again may help.
+func Transient(err error) bool {
+	return cloud.Transient(err) || kube.Transient(err) || kube.Unreachable(err) || errors.Is(err, store.ErrLeased)
+}
+
+// overdue reports whether the front end needs its final answer now.
+func (in *invocation) overdue() bool {
+	return in.Abort != "" || !in.Deadline.IsZero() && in.Now().After(in.Deadline)
 }
 
 // retry waits longer the longer the trouble has lasted.

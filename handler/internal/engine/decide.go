@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -28,22 +29,37 @@ func (in *invocation) apply(ctx context.Context) Outcome {
 	switch {
 	case err == nil && !state.Forward: // Row 1.
 		return in.stop(ctx)
+	case err == nil && in.Cursor.StackOperation != "" && in.Cursor.StackOperation != in.operationID(state):
+		return Outcome{Failure: &Failure{ResourceConflict, "the stack has gone on to another operation, which has taken over from this one"}}
 	case in.retryable(err, stackPatience):
 		return in.retry(err)
 	case err != nil: // Row 2.
 		return in.blind(ctx, err)
 	}
 
+	in.Cursor.StackOperation = in.operationID(state)
 	properties, err := spec.Parse(in.Desired)
+	if err == nil && properties.Identifier != in.id {
+		err = fmt.Errorf("ClusterName and Scope cannot change from %s and %s: add a new resource, then remove this one", in.id.ClusterName, in.id.Scope) //nolint:staticcheck // A property's name.
+	}
 	if err != nil { // Row 3.
 		return Outcome{Failure: &Failure{InvalidRequest, err.Error()}}
 	}
 	return in.forward(ctx, properties, state)
 }
 
+func (in *invocation) operationID(state stack.State) string {
+	if in.StackID == "" {
+		return ""
+	}
+	return digest(in.StackID, state.Since.String())
+}
+
 // situation is what rows 4 to 7 depend on. For a Create, previous equals desired.
 type situation struct {
-	create            bool
+	create bool
+	// manual counts Version as changed.
+	manual            bool
 	previous, desired spec.Properties
 	live              minor.Version
 	// unfinished is the work of a run that failed without being rolled back.
@@ -59,11 +75,14 @@ func decide(s situation) (spec.Work, error) {
 		refuse := func(why string) (spec.Work, error) {
 			return spec.Work{}, failure(InvalidRequest, "Version %s is below the running %s, and %s: set Version to %[2]s", want, s.live, why)
 		}
+		asked := want < s.previous.Version || policy != s.previous.OnLowerVersion || s.manual
 		switch {
 		case s.create && (policy != spec.Hold || !s.desired.LowerPolicyGiven):
 			return refuse("a new resource starts out held only with OnLowerVersion: Hold")
-		case policy == spec.Fail && (want < s.previous.Version || policy != s.previous.OnLowerVersion):
+		case policy == spec.Fail && asked:
 			return refuse("OnLowerVersion is Fail")
+		case policy == spec.Downgrade && (asked || s.unfinished.Downgrade):
+			return spec.Work{Downgrade: true}, nil
 		case !named.None():
 			return refuse("nodes and add-ons do not change while it is")
 		}
@@ -76,7 +95,7 @@ func decide(s situation) (spec.Work, error) {
 		}
 		return named.And(s.unfinished).And(spec.Work{Upgrade: true}), nil
 
-	case want != s.previous.Version: // Row 6.
+	case want != s.previous.Version || s.manual: // Row 6.
 		return named.And(s.unfinished).And(spec.Work{CatchUp: true}), nil
 
 	default: // Row 7.

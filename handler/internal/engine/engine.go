@@ -11,17 +11,25 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/bluegreen"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/health"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
@@ -30,6 +38,7 @@ import (
 
 // An invocation has 60 seconds, and a Read 30. What these leave is for the front end's log.
 const (
+	drainBudget   = 24 * time.Second
 	workBudget    = 40 * time.Second
 	readBudget    = 18 * time.Second
 	releaseBudget = 6 * time.Second
@@ -38,9 +47,16 @@ const (
 // Config is what an engine works with.
 type Config struct {
 	AWS   aws.Config
-	Table string
+	Table store.Table
 	Now   func() time.Time
 	Log   *slog.Logger
+	// Notify, if set, is told of each step as it starts and as it finishes.
+	Notify func(step plan.Step, finished bool)
+}
+
+// NewConfig is the configuration of one invocation, with the named table.
+func NewConfig(cfg aws.Config, table string, now func() time.Time, log *slog.Logger) Config {
+	return Config{AWS: cfg, Table: store.Table{API: dynamodb.NewFromConfig(cfg), Name: table, Now: now}, Now: now, Log: log}
 }
 
 // Request is one invocation's view of a Create, Read, Update or Delete.
@@ -53,12 +69,23 @@ type Request struct {
 	Previous  spec.Document
 	// Cursor is the one that the last invocation returned, if it survived.
 	Cursor Cursor
+
+	// Existing is the resource's identifier, from a front end that cannot replace a resource.
+	Existing spec.Identifier
+	// Deadline, if set, is when the front end must have its final answer.
+	Deadline time.Time
+	// Abort, if set, is why the front end cannot call again. It ends the request as a passed Deadline does.
+	Abort string
+	// Manual is set for a person's request through the CLI.
+	Manual *Manual
 }
 
 // Identifier is the resource that the request is about.
 func (r Request) Identifier() spec.Identifier {
-	if id := r.Desired.Identifier(); id.ClusterName != "" {
-		return id
+	for _, id := range []spec.Identifier{r.Existing, r.Desired.Identifier()} {
+		if id.ClusterName != "" {
+			return id
+		}
 	}
 	return r.Previous.Identifier()
 }
@@ -66,44 +93,57 @@ func (r Request) Identifier() spec.Identifier {
 // invocation is one call of the engine.
 type invocation struct {
 	Request
-	id  spec.Identifier
-	now func() time.Time
-	log *slog.Logger
+	Config
+	id    spec.Identifier
+	began time.Time
 
 	stacks       stack.Client
-	table        store.Table
 	updates      update.Client
 	controlPlane controlplane.Client
 	addons       addon.Client
 	groups       nodegroup.Client
+	scaling      asg.Client
+	network      bluegreen.Network
+	roles        bluegreen.Roles
+	health       health.Client
+	// kube is nil until connect, and then goes the way of connected.
+	kube      *kube.Client
+	connected store.Connection
 }
 
-func newInvocation(cfg Config, req Request) *invocation {
+// begin starts an invocation that has so long. The caller must call end.
+func begin(ctx context.Context, cfg Config, req Request, budget time.Duration) (_ context.Context, in *invocation, end func()) {
 	id := req.Identifier()
+	cluster := id.ClusterName
 	eksAPI, ec2API := eks.NewFromConfig(cfg.AWS), ec2.NewFromConfig(cfg.AWS)
-	updates := update.Client{API: eksAPI, Cluster: id.ClusterName}
+	updates := update.Client{API: eksAPI, Cluster: cluster}
 	images := image.Client{EC2: ec2API, SSM: ssm.NewFromConfig(cfg.AWS)}
-	return &invocation{
-		Request: req, id: id, now: cfg.Now,
-		log:          cfg.Log.With("ClusterName", id.ClusterName, "Scope", id.Scope, "stack", stack.Name(req.StackID), "resource", req.LogicalID),
+	scaling := asg.Client{API: autoscaling.NewFromConfig(cfg.AWS), EC2: ec2API, Images: images, Cluster: cluster}
+	cfg.Log = cfg.Log.With("ClusterName", cluster, "Scope", id.Scope, "stack", stack.Name(req.StackID), "resource", req.LogicalID)
+	in = &invocation{
+		Request: req, Config: cfg, id: id, began: time.Now(),
 		stacks:       stack.Client{API: cloudformation.NewFromConfig(cfg.AWS)},
-		table:        cfg.table(),
 		updates:      updates,
-		controlPlane: controlplane.Client{EKS: eksAPI, EC2: ec2API, Updates: updates, Cluster: id.ClusterName},
-		addons:       addon.Client{EKS: eksAPI, Cluster: id.ClusterName},
-		groups:       nodegroup.Client{EKS: eksAPI, Images: images, Cluster: id.ClusterName},
+		controlPlane: controlplane.Client{EKS: eksAPI, EC2: ec2API, Updates: updates, Cluster: cluster},
+		addons:       addon.Client{EKS: eksAPI, Cluster: cluster},
+		groups:       nodegroup.Client{EKS: eksAPI, Images: images, Cluster: cluster},
+		scaling:      scaling,
+		network:      bluegreen.Network{EC2: ec2API, Scaling: scaling},
+		roles:        bluegreen.Roles{EKS: eksAPI, IAM: iam.NewFromConfig(cfg.AWS), Scaling: scaling},
+		health:       health.Client{API: cloudwatch.NewFromConfig(cfg.AWS)},
 	}
-}
-
-func (cfg Config) table() store.Table {
-	return store.Table{API: dynamodb.NewFromConfig(cfg.AWS), Name: cfg.Table, Now: cfg.Now}
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	return ctx, in, func() {
+		if cancel(); in.kube != nil {
+			in.kube.Close()
+		}
+	}
 }
 
 // Apply handles a Create or an Update.
 func Apply(ctx context.Context, cfg Config, req Request) Outcome {
-	ctx, cancel := context.WithTimeout(ctx, workBudget)
-	defer cancel()
-	in := newInvocation(cfg, req)
+	ctx, in, end := begin(ctx, cfg, req, workBudget)
+	defer end()
 	return in.announce(ctx, in.apply(ctx))
 }
 
@@ -112,7 +152,7 @@ func List(ctx context.Context, cfg Config, token string) (ids []spec.Identifier,
 	ctx, cancel := context.WithTimeout(ctx, readBudget)
 	defer cancel()
 	err := parallel.Guard(func() (err error) {
-		ids, next, err = cfg.table().List(ctx, token)
+		ids, next, err = cfg.Table.List(ctx, token)
 		return err
 	})
 	if err != nil {
@@ -124,7 +164,7 @@ func List(ctx context.Context, cfg Config, token string) (ids []spec.Identifier,
 // leased calls f inside the cluster's lease, and saves the state whether or not f succeeds.
 func (in *invocation) leased(ctx context.Context, f func(*store.Lease) error) error {
 	return in.guard(func() error {
-		lease, err := in.table.Lease(ctx, in.id.ClusterName)
+		lease, err := in.Table.Lease(ctx, in.id.ClusterName)
 		if err != nil {
 			return err
 		}
@@ -143,7 +183,7 @@ func (in *invocation) leased(ctx context.Context, f func(*store.Lease) error) er
 func (in *invocation) guard(f func() error) error {
 	err := parallel.Guard(f)
 	if p, ok := errors.AsType[*parallel.Panic](err); ok && p.Stack != "" {
-		in.log.Error("panic", "value", p.Value, "trace", p.Stack)
+		in.Log.Error("panic", "value", p.Value, "trace", p.Stack)
 		p.Stack = ""
 	}
 	return err

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"slices"
+	"errors"
+	"reflect"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
@@ -19,28 +19,41 @@ import (
 type job struct {
 	*invocation
 	properties spec.Properties
+	stack      stack.State
 	lease      *store.Lease
 	record     *store.Record
 	// run is nil until the request is known to have one.
 	run *store.Run
+	// known is what Ref gives in the request's stack. It is nil until first needed.
+	known   map[string]string
+	expired bool
 }
 
 // forward serves a valid request whose stack, if it has one, is going forward.
 func (in *invocation) forward(ctx context.Context, properties spec.Properties, state stack.State) (o Outcome) {
+	var (
+		failed *Failure
+		untidy bool
+	)
 	err := in.leased(ctx, func(lease *store.Lease) error {
-		j := &job{invocation: in, properties: properties, lease: lease}
+		j := &job{invocation: in, properties: properties, stack: state, lease: lease}
 		err := in.guard(func() (err error) {
-			o, err = j.step(ctx, state)
+			o, err = j.step(ctx)
 			return err
 		})
-		if err != nil && !in.retryable(err, workPatience) {
-			j.fail(asFailure(err))
+		if err == nil || in.retryable(err, workPatience) {
+			return err
 		}
+		failed = asFailure(err)
+		err = j.fail(ctx, failed)
+		untidy = len(lease.Leftovers()) > 0
 		return err
 	})
 	switch {
-	case in.retryable(err, workPatience):
+	case failed == nil && in.retryable(err, workPatience), failed != nil && in.retryable(err, stopPatience):
 		return in.retry(err)
+	case failed != nil:
+		return Outcome{Failure: failed, Report: Report{Untidy: untidy}}
 	case err != nil:
 		return Outcome{Failure: asFailure(err)}
 	case o.Again != nil:
@@ -50,47 +63,51 @@ func (in *invocation) forward(ctx context.Context, properties spec.Properties, s
 }
 
 // step finds the request's run, or decides whether it needs one, and advances it.
-func (j *job) step(ctx context.Context, state stack.State) (_ Outcome, err error) {
+func (j *job) step(ctx context.Context) (_ Outcome, err error) {
 	if j.record, err = j.claim(ctx, j.lease.State); err != nil {
 		return Outcome{}, err
 	}
 	j.record.LastRequest = j.change()
-	request := digest(j.StackID, j.LogicalID, state.Since.String(), fingerprint(j.properties))
-	if j.run, err = j.ownRun(request); err != nil {
+	if j.run, err = j.ownRun(); err != nil {
 		return Outcome{}, err
 	}
 
-	cluster, err := j.cluster(ctx, j.lease.State)
+	cluster, err := j.existingCluster(ctx)
 	switch {
-	case cloud.Missing(err):
-		return Outcome{}, failure(InvalidRequest, "there is no cluster %s in this account and region: check ClusterName", j.id.ClusterName)
 	case err != nil:
 		return Outcome{}, err
 	case j.run != nil && j.run != j.record.Run:
 		return Outcome{}, failure(ResourceConflict, "cluster %s was replaced during the upgrade: deploy again", j.id.ClusterName)
 	case j.run == nil:
-		if err := j.begin(request, cluster); err != nil {
-			return Outcome{}, err
-		}
+		return j.open(ctx, cluster)
+	case j.run.Status != store.Running: // A repeat of the invocation that ended it.
+		report, err := j.fullReport(ctx, cluster)
+		return Outcome{Report: report}, err
 	}
-
-	if j.run == nil || j.run.Status == store.Succeeded {
-		report, err := j.quickReport(ctx, cluster)
-		return j.succeed(report), err
-	}
-	j.Cursor.Run = j.run.ID
 	return j.converge(ctx, cluster)
 }
 
-// ownRun is the recorded run if an earlier invocation of this request began it.
-// If that run failed, so does this invocation: a repeat must not be a second attempt.
-func (j *job) ownRun(request string) (*store.Run, error) {
+func (j *job) existingCluster(ctx context.Context) (controlplane.Cluster, error) {
+	cluster, err := j.cluster(ctx, j.lease.State)
+	if cloud.Missing(err) {
+		err = failure(InvalidRequest, "there is no cluster %s in this account and region: check ClusterName", j.id.ClusterName)
+	}
+	return cluster, err
+}
+
+// ownRun is the recorded run if an earlier invocation of this request began it, or the last link of
+// a chain left it. If that run failed, so does this invocation: a repeat must not be a second attempt.
+func (j *job) ownRun() (*store.Run, error) {
 	run := j.record.Run
 	if run == nil {
 		return nil, nil
 	}
+	alike := run.StackOperation == j.Cursor.StackOperation && same(run.Properties, j.properties)
+	if alike && run.Status == store.HandedOver && run.LogicalID != j.LogicalID {
+		run.LogicalID, run.Properties, run.Status, run.Started = j.LogicalID, j.Desired, store.Running, j.Now()
+	}
 	// Outside a stack, nothing but the cursor tells a repeat from a new attempt.
-	repeat := run.Request == request && (j.StackID != "" || run.Status == store.Running)
+	repeat := alike && run.LogicalID == j.LogicalID && (j.StackID != "" || run.Status == store.Running)
 	switch own := repeat || run.ID == j.Cursor.Run; {
 	case j.Cursor.Run != "" && (!own || run.Status == store.Stopped && !repeat):
 		return nil, failure(ResourceConflict, "a later request for cluster %s has taken over from this one", j.id.ClusterName)
@@ -103,34 +120,61 @@ func (j *job) ownRun(request string) (*store.Run, error) {
 	}
 }
 
-// begin consults the decision table, and starts a run if there is work.
-func (j *job) begin(request string, cluster controlplane.Cluster) error {
-	s := situation{create: j.Create, previous: j.previous(), desired: j.properties, live: cluster.Version}
-	last := j.record.Run
-	switch {
+// open consults the decision table, undoes what a dead run left, and starts a run if there is work.
+func (j *job) open(ctx context.Context, cluster controlplane.Cluster) (Outcome, error) {
+	work, err := j.work(cluster)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if manual := j.lease.Manual; j.Manual == nil && manual != nil && manual.Run.Open() && !work.None() {
+		manual.Run.Status = store.Stopped // The stack is the source of truth.
+	}
+	// A failure to undo is reported. It must not keep every later request from running.
+	groups, err := j.tidy(ctx, j.lease.State, tidying{superseded: j.record.Run})
+	if j.retryable(err, stopPatience) {
+		return Outcome{}, err
+	}
+	if work.None() {
+		report, err := j.quickReport(ctx, cluster, groups)
+		if err == nil {
+			j.remember(j.record)
+		}
+		return Outcome{Report: report}, err
+	}
+
+	j.run = j.newRun(work)
+	j.record.Run, j.record.Complete, j.Cursor.Polling = j.run, nil, false
+	j.Log.Info("run started", "run", j.run.ID, "from", cluster.Version, "to", j.properties.Version, "work", work)
+	return j.converge(ctx, cluster)
+}
+
+func (j *job) newRun(work spec.Work) *store.Run {
+	j.record.Targets.Retain(j.properties)
+	return &store.Run{
+		ID: rand.Text(), StackOperation: j.Cursor.StackOperation, LogicalID: j.LogicalID, Properties: j.Desired,
+		Work: work, Started: j.Now(), Status: store.Running,
+	}
+}
+
+func (j *job) work(cluster controlplane.Cluster) (spec.Work, error) {
+	s := situation{create: j.Create, manual: j.Manual != nil, previous: j.previous(), desired: j.properties, live: cluster.Version}
+	switch last := j.record.Run; {
 	case last == nil && j.Cursor.Run != "":
 		s.unfinished.CatchUp = j.Create // The record was lost under a run, which a Create's properties do not show.
 	case last == nil || last.Status == store.Succeeded || last.Status == store.Stopped:
-	case last.Properties == fingerprint(s.previous), j.Create && j.record.Targets.Version == s.desired.Version:
+	case same(last.Properties, s.previous), j.Create && j.record.Targets.Version == s.desired.Version:
 		// After a rollback the previous properties are no longer the failed run's, so it
 		// is not resumed even if that rollback could not reach the table to stop it.
 		s.unfinished = last.Work
-		s.unfinished.Upgrade = last.Work.Upgrade && s.previous.Version == s.desired.Version
+		if s.previous.Version != s.desired.Version {
+			s.unfinished.Upgrade, s.unfinished.Downgrade = false, false
+		}
 	}
 	work, err := decide(s)
-	if err != nil || work.None() {
-		return err
+	if j.Manual != nil && err == nil {
+		return j.Manual.narrow(work, s)
 	}
-
-	j.run = &store.Run{
-		ID: rand.Text(), Request: request, LogicalID: j.LogicalID, Properties: fingerprint(j.properties),
-		Work: work, Started: j.now(), Status: store.Running,
-	}
-	j.record.Run, j.record.Complete = j.run, nil
-	j.record.Targets.Retain(j.properties)
-	j.Cursor.Polling = false
-	j.log.Info("run started", "run", j.run.ID, "from", cluster.Version, "to", j.properties.Version, "work", work)
-	return nil
+	return work, err
 }
 
 // previous is the last valid properties. Invalid ones, which a stack keeps after a failure
@@ -139,7 +183,11 @@ func (j *job) previous() spec.Properties {
 	if j.Create {
 		return j.properties
 	}
-	for _, doc := range []spec.Document{j.Previous, j.record.Resources[j.nameIn(j.record)]} {
+	last := j.record.Resources[j.nameIn(j.record)]
+	if j.Manual != nil {
+		last = j.baseline(j.lease.State)
+	}
+	for _, doc := range []spec.Document{j.Previous, last} {
 		if p, err := spec.Parse(doc); err == nil {
 			return p
 		}
@@ -147,36 +195,40 @@ func (j *job) previous() spec.Properties {
 	return j.properties
 }
 
-func (j *job) succeed(report Report) Outcome {
-	j.remember(j.record)
-	if j.run != nil {
-		j.run.Status, j.run.Operations = store.Succeeded, nil
+// fail records the end of the run, tells its fleet, and undoes its temporary changes: rollback may be disabled.
+func (j *job) fail(ctx context.Context, f *Failure) error {
+	if j.record == nil {
+		return nil
 	}
-	return Outcome{Report: report}
-}
-
-// fail records the end of the run. A Create that changed nothing leaves no record,
-// because no Delete follows a Create that fails in its first invocation.
-func (j *job) fail(f *Failure) {
 	if j.run != nil && j.run.Status == store.Running {
 		j.run.Status, j.run.Code, j.run.Reason = store.Failed, string(f.Code), f.Message
 	}
-	if !j.Create || j.record == nil {
-		return
+	run := j.record.Run
+	ours := run != nil && run.LogicalID == j.LogicalID && run.StackOperation == j.Cursor.StackOperation && run.Status == store.Failed
+	var fleetErr, tidyErr error
+	if ours {
+		j.Cursor.Run = run.ID
+		fleetErr = j.leaveFleet(ctx, run, f.Message)
 	}
-	started := func(op *store.Operation) bool { return !op.Called.IsZero() }
-	if run := j.record.Run; run == nil || run.LogicalID != j.LogicalID || !slices.ContainsFunc(run.Operations, started) {
+	if ours && run.Acted() {
+		_, tidyErr = j.tidy(ctx, j.lease.State, tidying{})
+		if left := sentences(j.lease.Leftovers()); left != "" {
+			f.Message += "." + left
+		}
+	}
+	err := errors.Join(fleetErr, tidyErr)
+	// A Create that changed nothing leaves no record, because no Delete follows one that fails in its first invocation.
+	if j.Create && (!ours || !run.Acted()) && !j.retryable(err, stopPatience) {
 		j.leave(j.lease.State, j.record)
 	}
+	return err
 }
 
-// fingerprint is the same for properties that differ only in spelling.
-func fingerprint(p spec.Properties) string {
-	data, err := json.Marshal(p)
-	if err != nil {
-		panic(err) // They hold only text and numbers.
-	}
-	return digest(string(data))
+// same reports whether a document asks for the properties, whatever its spelling and its place in a chain.
+func same(doc spec.Document, p spec.Properties) bool {
+	other, err := spec.Parse(doc)
+	other.Continues, other.LowerPolicyGiven = p.Continues, p.LowerPolicyGiven
+	return err == nil && reflect.DeepEqual(other, p)
 }
 
 // digest is short enough to serve as a request token.

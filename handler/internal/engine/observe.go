@@ -1,11 +1,19 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
@@ -20,15 +28,15 @@ func (in *invocation) cluster(ctx context.Context, state *store.State) (controlp
 		return cluster, err
 	}
 	if !state.CreatedAt.IsZero() && !state.CreatedAt.Equal(cluster.CreatedAt) {
-		in.log.Warn("this is a new cluster under an old name: recorded progress is void")
-		state.Version = 0
-		for _, record := range state.Records {
+		in.Log.Warn("this is a new cluster under an old name: recorded progress is void")
+		state.Version, state.Marked, state.NoAccess = 0, nil, ""
+		for _, record := range state.All() {
 			record.Run, record.Targets, record.Complete = nil, plan.Targets{}, nil
 		}
 	}
 	state.CreatedAt = cluster.CreatedAt
 
-	if cluster.Version == state.Version-1 && in.now().Sub(state.VersionSince) < flapWindow {
+	if cluster.Version == cmp.Or(state.Before, state.Version-1) && in.Now().Sub(state.VersionSince) < flapWindow && state.Version != 0 {
 		cluster.Version = state.Version
 	}
 	in.sawVersion(state, cluster.Version)
@@ -36,19 +44,62 @@ func (in *invocation) cluster(ctx context.Context, state *store.State) (controlp
 }
 
 func (in *invocation) sawVersion(state *store.State, version minor.Version) {
-	if version != state.Version {
-		state.Version, state.VersionSince = version, in.now()
+	if version == state.Version {
+		return
 	}
+	if state.Before = 0; version < state.Version {
+		state.Before = state.Version
+	}
+	state.Version, state.VersionSince = version, in.Now()
 }
 
-// snapshot reads the rest of the cluster. Groups matter to every scope: they limit the control plane.
-func (in *invocation) snapshot(ctx context.Context, cluster controlplane.Cluster) (s plan.Snapshot, err error) {
-	s.Cluster = cluster
-	if in.id.Scope.ControlPlane() {
-		if s.Addons, err = in.addons.Observe(ctx); err != nil {
-			return s, err
+// snapshot reads the rest of the cluster. Nodes matter to every scope: they limit the control plane.
+func (in *invocation) snapshot(ctx context.Context, cluster controlplane.Cluster, a access) (plan.Snapshot, error) {
+	s := plan.Snapshot{Cluster: cluster}
+	var all errgroup.Group
+	read := func(f func() error) { all.Go(func() error { return parallel.Guard(f) }) }
+	read(func() (err error) {
+		if in.id.Scope.ControlPlane() {
+			s.Addons, err = in.addons.Observe(ctx)
 		}
+		return err
+	})
+	read(func() (err error) {
+		s.Groups, err = in.groups.Observe(ctx)
+		return err
+	})
+	read(func() (err error) {
+		// Instances first: a node that joins in between then belongs to none, rather than the other way round.
+		if s.Scaling, err = in.scaling.List(ctx); err != nil {
+			return err
+		}
+		if s.Inside, err = in.inside(ctx, cluster, a); err != nil {
+			return err
+		}
+		return in.scaling.Inspect(ctx, s.Scaling, s.Nodes)
+	})
+	if err := all.Wait(); err != nil {
+		return s, err
 	}
-	s.Groups, err = in.groups.Observe(ctx)
-	return s, err
+	return s, in.addWorkloads(ctx, &s)
+}
+
+// addWorkloads lets the plan treat EKS's own kube-proxy and CoreDNS as add-ons, where they are not.
+func (in *invocation) addWorkloads(ctx context.Context, s *plan.Snapshot) error {
+	dead := int32(len(slices.DeleteFunc(slices.Clone(s.Nodes), (*kube.Node).Ready)))
+	for _, c := range s.Components {
+		if !in.id.Scope.ControlPlane() || !c.Updatable() || s.Addon(c.Is).Name != "" {
+			continue
+		}
+		catalog, err := in.addons.Catalog(ctx, c.Is)
+		if err != nil {
+			return err
+		}
+		a := addon.Addon{Name: c.Is, Version: c.Version(), Status: types.AddonStatusActive, Catalog: catalog.With(c.Is, c.Version()), SelfManaged: true}
+		if c.DaemonSet && c.Outdated > dead || !c.DaemonSet && c.Outdated > 0 {
+			a.Status = addon.RollingOut
+		}
+		s.Addons = append(s.Addons, a)
+	}
+	return nil
 }

@@ -19,14 +19,21 @@ func (j *job) inFlight() []*store.Operation {
 	return slices.DeleteFunc(slices.Clone(j.run.Operations), func(op *store.Operation) bool { return !op.InFlight() })
 }
 
-// operation finds or adds the run's entry for a step.
-func (j *job) operation(stage plan.Stage, step plan.Step) *store.Operation {
+func (j *job) findOperation(step plan.Step) *store.Operation {
 	for _, op := range j.run.Operations {
 		if op.Object == step.Object && op.To == step.To {
 			return op
 		}
 	}
-	op := &store.Operation{Object: step.Object, To: step.To, Kubernetes: step.Kubernetes, Stage: stage.Name}
+	return nil
+}
+
+// operation finds or adds the run's entry for a step.
+func (j *job) operation(stage plan.Stage, step plan.Step) *store.Operation {
+	if op := j.findOperation(step); op != nil {
+		return op
+	}
+	op := &store.Operation{Object: step.Object, From: step.From, To: step.To, Kubernetes: step.Kubernetes, Stage: stage.Name}
 	j.run.Operations = append(j.run.Operations, op)
 	return op
 }
@@ -51,12 +58,12 @@ func (j *job) poll(ctx context.Context) (ended bool, _ error) {
 		switch {
 		case goneErr != nil:
 			return false, goneErr
-		case gone || err != nil && j.now().Sub(op.Called) > visibleWithin:
-			j.log.Info("the update no longer matters", "object", op.String(), "update", op.UpdateID)
+		case gone || err != nil && j.Now().Sub(op.Called) > visibleWithin:
+			j.Log.Info("the update no longer matters", "object", op.String(), "update", op.UpdateID)
 			op.UpdateID, op.Called, ended = "", time.Time{}, true
 			op.Attempt++
 		case err == nil:
-			op.Ended = j.now()
+			op.Ended = j.Now()
 			err = failure(GeneralServiceException, "%s did not reach %s: %s (update %s)", op.Object, op.To, u.Failure, op.UpdateID)
 			if failed != nil {
 				err = fmt.Errorf("%w. %w", failed, err)
@@ -67,18 +74,35 @@ func (j *job) poll(ctx context.Context) (ended bool, _ error) {
 	return ended, failed
 }
 
-// ended notes that an operation's update succeeded.
+func (in *invocation) started(op *store.Operation) {
+	in.Log.Info("updating", "object", op.String(), "to", op.To, "update", op.UpdateID)
+	in.notify(op, false)
+}
+
+func (in *invocation) notify(op *store.Operation, finished bool) {
+	if in.Notify != nil {
+		in.Notify(plan.Step{Object: op.Object, From: op.From, To: op.To}, finished)
+	}
+}
+
+// ended notes that an operation succeeded.
 func (in *invocation) ended(op *store.Operation, state *store.State, record *store.Record) {
-	op.Ended = in.now()
-	in.log.Info("updated", "object", op.String(), "to", op.To, "update", op.UpdateID)
+	op.Ended, record.Run.Changed = in.Now(), in.Now()
+	in.notify(op, true)
+	in.Log.Info("updated", "object", op.String(), "to", op.To, "update", op.UpdateID)
 	switch op.Kind {
 	case plan.ControlPlane:
-		in.sawVersion(state, max(state.Version, op.Kubernetes))
+		if record.Run.Work.Downgrade || op.Kubernetes > state.Version {
+			in.sawVersion(state, op.Kubernetes)
+		}
 	case plan.ManagedGroup:
 		if target := record.Targets.Groups[plan.Key(op.Name, op.Kubernetes)]; target != nil {
 			target.Done = true
 		}
-	case plan.Addon:
+	case plan.ScalingGroup:
+		if target := record.Targets.Scaling[plan.Key(op.Name, op.Kubernetes)]; target != nil {
+			target.Done = true
+		}
 	}
 }
 
@@ -91,9 +115,9 @@ func (j *job) vanished(ctx context.Context, op *store.Operation) (bool, error) {
 	switch op.Kind {
 	case plan.Addon:
 		s.Addons, err = j.addons.Observe(ctx)
-	case plan.ManagedGroup:
+	case plan.ManagedGroup, plan.Move:
 		s.Groups, err = j.groups.Observe(ctx)
-	case plan.ControlPlane:
+	default:
 		return false, nil
 	}
 	return !slices.Contains(slices.Concat(s.AddonNames(), s.GroupNames()), op.Name), err
@@ -103,7 +127,7 @@ func subject(op *store.Operation) update.Subject {
 	switch op.Kind {
 	case plan.Addon:
 		return update.Subject{Addon: op.Name}
-	case plan.ManagedGroup:
+	case plan.ManagedGroup, plan.Move:
 		return update.Subject{Nodegroup: op.Name}
 	default:
 		return update.Subject{}

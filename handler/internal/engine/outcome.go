@@ -10,9 +10,13 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/fleet"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/runlog"
 )
 
@@ -63,11 +67,15 @@ func asFailure(err error) *Failure {
 	switch {
 	case errors.As(err, &known):
 		f.Code = known.Code
-	case errors.As(err, new(preflight.Findings)):
+	case errors.As(err, new(finding.List)):
 		f.Code = InvalidRequest
+	case errors.As(err, new(drain.Stuck)), errors.As(err, new(asg.NotJoined)):
+		f.Code = NotStabilized
+	case errors.As(err, new(fleet.Halted)):
+		f.Code = ResourceConflict
 	case errors.As(err, new(*parallel.Panic)):
 		f.Code = InternalFailure
-	case cloud.Denied(err):
+	case cloud.Denied(err), kube.Denied(err):
 		f.Code = AccessDenied
 	}
 	return f
@@ -83,15 +91,18 @@ func (in *invocation) again(delay time.Duration, waiting string) Outcome {
 func (in *invocation) announce(ctx context.Context, o Outcome) Outcome {
 	switch {
 	case o.Failure != nil:
-		in.log.Error("failed", "code", o.Failure.Code, "reason", o.Failure.Message)
+		attrs := append(runlog.Flags(in.Now(), runlog.Flag{Name: "UndoUnfinished", Raised: o.Report.Untidy}),
+			slog.Any("code", o.Failure.Code), slog.String("reason", o.Failure.Message))
+		in.Log.LogAttrs(ctx, slog.LevelError, "failed", attrs...)
 		o.Failure.Message = oneLine(o.Failure.Message)
 	case o.Again != nil:
-		in.log.Info("waiting", "for", o.Again.Waiting)
+		in.Log.Info("waiting", "for", o.Again.Waiting)
 		o.Again.Waiting = oneLine(o.Again.Waiting)
 	default:
-		attrs := append(runlog.Flags(in.now(), runlog.Flag{Name: "NotComplete", Raised: o.Report.Status != Complete}),
+		attrs := append(runlog.Flags(in.Now(), runlog.Flag{Name: "NotComplete", Raised: o.Report.Status != Complete && !o.Report.handedOver},
+			runlog.Flag{Name: "UndoUnfinished", Raised: o.Report.Untidy}),
 			slog.Any("status", o.Report.Status), slog.Any("version", o.Report.CurrentVersion), slog.String("message", o.Report.Message))
-		in.log.LogAttrs(ctx, slog.LevelInfo, "succeeded", attrs...)
+		in.Log.LogAttrs(ctx, slog.LevelInfo, "succeeded", attrs...)
 		o.Report.Message = oneLine(o.Report.Message)
 	}
 	return o

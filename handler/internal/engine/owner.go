@@ -12,6 +12,9 @@ import (
 
 // owned is the request's record if it may change it, and otherwise nil.
 func (in *invocation) owned(state *store.State) *store.Record {
+	if in.Manual != nil {
+		return state.Manual
+	}
 	if record := state.Records[in.id.Scope]; record != nil && record.StackID == in.StackID {
 		return record
 	}
@@ -21,6 +24,9 @@ func (in *invocation) owned(state *store.State) *store.Record {
 // claim returns the record that a request going forward works on. It joins the owner's,
 // rebuilds a missing one, and takes over one that its stack has let go.
 func (in *invocation) claim(ctx context.Context, state *store.State) (*store.Record, error) {
+	if in.Manual != nil {
+		return in.claimManual(state)
+	}
 	if !in.Create && in.StackID == "" {
 		return in.borrow(state)
 	}
@@ -60,7 +66,7 @@ func (in *invocation) borrow(state *store.State) (*store.Record, error) {
 	if record == nil {
 		return nil, in.notFound()
 	}
-	if run := record.Run; record.StackID != "" && run != nil && run.Status == store.Running && run.LogicalID != in.LogicalID {
+	if run := record.Run; record.StackID != "" && run.Live(in.Now()) && run.LogicalID != in.LogicalID {
 		return nil, failure(ResourceConflict, "stack %s is upgrading cluster %s: wait for it to finish", stack.Name(record.StackID), in.id.ClusterName)
 	}
 	return record, nil

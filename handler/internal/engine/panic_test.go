@@ -27,7 +27,7 @@ func (p panicking) Do(r *http.Request) (*http.Response, error) {
 
 func TestAPanicFailsOnlyAnUpdateThatGoesForward(t *testing.T) {
 	config := func(status string) Config {
-		return Config{AWS: aws.Config{Region: "us-east-1", HTTPClient: panicking{status}}, Table: "state", Now: time.Now, Log: slog.New(slog.DiscardHandler)}
+		return NewConfig(aws.Config{Region: "us-east-1", HTTPClient: panicking{status}}, "state", time.Now, slog.New(slog.DiscardHandler))
 	}
 	request := func(from, to string) Request {
 		doc := spec.Document{"ClusterName": "shop"}

@@ -12,9 +12,8 @@ import (
 // detection sees an upgrade made outside the stack. A rollback may call it, so it writes
 // nothing and fails only with NotFound.
 func Read(ctx context.Context, cfg Config, req Request) (spec.Document, Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, readBudget)
-	defer cancel()
-	in := newInvocation(cfg, req)
+	ctx, in, end := begin(ctx, cfg, req, readBudget)
+	defer end()
 
 	state, err := in.peek(ctx)
 	record := state.Records[in.id.Scope]
@@ -48,9 +47,9 @@ func Read(ctx context.Context, cfg Config, req Request) (spec.Document, Outcome)
 
 // peek reads the state without the lease. On an error the state is empty.
 func (in *invocation) peek(ctx context.Context) (*store.State, error) {
-	state := &store.State{Records: map[spec.Scope]*store.Record{}}
+	state := store.NewState()
 	err := in.guard(func() error {
-		stored, err := in.table.Read(ctx, in.id.ClusterName)
+		stored, err := in.Table.Read(ctx, in.id.ClusterName)
 		if err == nil {
 			state = stored
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,32 +17,40 @@ import (
 // stack's other resources a 409, but a large group can roll for hours.
 const stopWait = 30 * time.Minute
 
-// stop is row 1: end the run, wait a while for its updates, and succeed whatever goes wrong.
+// stop is row 1: end the run, undo its temporary changes, wait a while for its updates,
+// and succeed whatever goes wrong.
 func (in *invocation) stop(ctx context.Context) Outcome {
 	var (
 		report    *Report
 		reportErr error
 		running   []string
+		leased    bool
 	)
 	err := in.leased(ctx, func(lease *store.Lease) (err error) {
 		record := in.owned(lease.State)
+		unrecorded := record == nil || lease.CreatedAt.IsZero()
 		// An invocation with a run is a straggler from before the stack turned back.
-		if !in.Create && in.Cursor.Run == "" && !in.overlapped(lease.State) {
+		if leased = true; !in.Create && in.Manual == nil && in.Cursor.Run == "" && !in.overlapped(lease.State) {
 			record = in.enter(lease.State)
 			in.remember(record)
 		}
-		if running, err = in.halt(ctx, lease.State, record); err != nil || in.keepWaiting(running) {
+		if running, err = in.halt(ctx, lease.State, record, unrecorded); in.retryable(err, stopPatience) || in.keepWaiting(running) {
 			return err
 		}
-		r, err := in.bestReport(ctx, in.Desired, lease.State, record)
-		report, reportErr = &r, err
-		return nil
+		r, why := in.bestReport(ctx, in.Desired, lease.State, record)
+		report, reportErr = &r, why
+		return err
 	})
 	if again := in.stopAgain(err, running); again != nil {
 		return *again
 	}
 	if report == nil {
 		state, _ := in.peek(ctx)
+		if !leased {
+			if again := in.stopAgain(in.tidyUnleased(ctx, state), nil); again != nil {
+				return *again
+			}
+		}
 		r, err := in.bestReport(ctx, in.Desired, state, in.owned(state))
 		report, reportErr = &r, err
 	}
@@ -49,12 +58,24 @@ func (in *invocation) stop(ctx context.Context) Outcome {
 		return *again
 	}
 
-	report.Message += leftovers(err, running)
+	report.Message += stillRunning(err, running)
 	if in.Cursor.Blind != "" {
 		report.Status = Unknown
 		report.Message = "Nothing was started, because an update cannot be told from a rollback: " + in.Cursor.Blind + ". " + report.Message
 	}
 	return Outcome{Report: *report}
+}
+
+// tidyUnleased is the last resort with the table down. No run can be at work without it either.
+func (in *invocation) tidyUnleased(ctx context.Context, state *store.State) error {
+	how := tidying{unrecorded: true}
+	if record := in.owned(state); record != nil {
+		how.superseded = record.Run
+	}
+	return in.guard(func() error {
+		_, err := in.tidy(ctx, state, how)
+		return err
+	})
 }
 
 // overlapped reports whether another owner has a record in the way of this request's.
@@ -84,72 +105,54 @@ func (in *invocation) blind(ctx context.Context, cause error) Outcome {
 		}
 		if run := record.Run; run != nil && run.ID == in.Cursor.Run && run.Status == store.Running {
 			run.Status, run.Code, run.Reason = store.Failed, string(f.Code), f.Message
+			_, err := in.tidy(ctx, lease.State, tidying{})
+			return errors.Join(err, in.leaveFleet(ctx, run, f.Message))
 		}
 		return nil
 	})
 	if fails {
 		return Outcome{Failure: f}
 	}
-	in.Cursor = Cursor{Blind: oneLine(cloud.Explain(cause))}
+	in.Cursor = Cursor{Blind: oneLine(cloud.Explain(cause)), Trouble: in.Cursor.Trouble}
 	return in.stop(ctx)
 }
 
-// Delete lets go of the cluster as it is. It fails only with the contract's NotFound.
-func Delete(ctx context.Context, cfg Config, req Request) Outcome {
-	ctx, cancel := context.WithTimeout(ctx, workBudget)
-	defer cancel()
-	in := newInvocation(cfg, req)
-
-	var (
-		found   bool
-		running []string
-		haltErr error
-	)
-	err := in.leased(ctx, func(lease *store.Lease) error {
-		record := in.owned(lease.State)
-		if found = record != nil; !found {
-			return nil
+// halt ends the record's run if it is this resource's, undoes temporary changes, and lists the
+// updates that still run. What it cannot undo, it notes in the state.
+func (in *invocation) halt(ctx context.Context, state *store.State, record *store.Record, unrecorded bool) (running []string, _ error) {
+	var fleetErr, err error
+	if record != nil && record.Run != nil {
+		run := record.Run
+		late := in.Cursor.Run != "" && in.Cursor.Run != run.ID
+		if !late && (in.StackID == "" || run.LogicalID == in.LogicalID) {
+			if run.Open() || run.Status == store.Failed {
+				in.Log.Info("run stopped", "run", run.ID)
+				run.Status = store.Stopped
+			}
+			if run.Status == store.Stopped {
+				fleetErr = in.leaveFleet(ctx, run, "its run was stopped half-way")
+			}
+			in.Cursor.Run = run.ID
+			running, err = in.runningUpdates(ctx, state, record)
 		}
-		running, haltErr = in.halt(ctx, lease.State, record)
-		if !in.retryable(haltErr, stopPatience) && !in.keepWaiting(running) {
-			in.leave(lease.State, record)
+	}
+	if record != nil {
+		if _, tidyErr := in.tidy(ctx, state, tidying{unrecorded: unrecorded}); in.retryable(tidyErr, stopPatience) {
+			return running, tidyErr
 		}
-		return nil
-	})
-	if err == nil && !found && in.StackID == "" && in.Cursor.Stopping == 0 {
-		return Outcome{Failure: asFailure(in.notFound())}
 	}
-	if err == nil {
-		err = haltErr
+	if in.retryable(fleetErr, stopPatience) {
+		return running, fleetErr // Otherwise the slot expires by itself.
 	}
-	if again := in.stopAgain(err, running); again != nil {
-		return in.announce(ctx, *again)
-	}
-	in.log.Info("deleted", "message", strings.TrimSpace(leftovers(err, running)))
-	return Outcome{}
+	return running, err
 }
 
-// halt ends the record's run if it is this resource's, and lists its updates that still run.
-func (in *invocation) halt(ctx context.Context, state *store.State, record *store.Record) (running []string, _ error) {
-	if record == nil || record.Run == nil {
-		return nil, nil
-	}
-	run := record.Run
-	late := in.Cursor.Run != "" && in.Cursor.Run != run.ID
-	if late || in.StackID != "" && run.LogicalID != in.LogicalID {
-		return nil, nil
-	}
-	if run.Status == store.Running || run.Status == store.Failed {
-		in.log.Info("run stopped", "run", run.ID)
-		run.Status = store.Stopped
-	}
-	in.Cursor.Run = run.ID
-
-	for _, op := range run.Operations {
+func (in *invocation) runningUpdates(ctx context.Context, state *store.State, record *store.Record) (running []string, _ error) {
+	for _, op := range record.Run.Operations {
 		if op.Called.IsZero() || !op.Ended.IsZero() {
 			continue
 		}
-		u, err := in.updateOf(ctx, op)
+		u, err := updateOf(ctx, in.updates, op)
 		switch {
 		case err != nil && !cloud.Missing(err):
 			return nil, err
@@ -160,18 +163,18 @@ func (in *invocation) halt(ctx context.Context, state *store.State, record *stor
 			op.UpdateID = u.ID
 			in.ended(op, state, record)
 		default:
-			op.Ended = in.now()
+			op.Ended = in.Now()
 		}
 	}
 	return running, nil
 }
 
 // updateOf reads an operation's update. If the answer to its call was lost, that is whichever one runs.
-func (in *invocation) updateOf(ctx context.Context, op *store.Operation) (update.Update, error) {
+func updateOf(ctx context.Context, updates update.Client, op *store.Operation) (update.Update, error) {
 	if op.UpdateID != "" {
-		return in.updates.Describe(ctx, subject(op), op.UpdateID)
+		return updates.Describe(ctx, subject(op), op.UpdateID)
 	}
-	history, err := in.updates.History(ctx, subject(op))
+	history, err := updates.History(ctx, subject(op))
 	if i := slices.IndexFunc(history, func(u update.Update) bool { return u.Running && u.ChangesVersion() }); i >= 0 {
 		return history[i], nil
 	}
@@ -179,7 +182,7 @@ func (in *invocation) updateOf(ctx context.Context, op *store.Operation) (update
 }
 
 func (in *invocation) keepWaiting(running []string) bool {
-	return len(running) > 0 && seconds(in.Cursor.Stopping) < stopWait
+	return len(running) > 0 && seconds(in.Cursor.Stopping) < stopWait && !in.overdue()
 }
 
 // stopAgain asks for another invocation if a retry or a wait is still worth it.
@@ -198,7 +201,7 @@ func (in *invocation) stopAgain(err error, running []string) *Outcome {
 	return &o
 }
 
-func leftovers(err error, running []string) string {
+func stillRunning(err error, running []string) string {
 	switch {
 	case err != nil:
 		return " An update that this resource started may still be running: " + cloud.Explain(err) + "."
@@ -207,4 +210,26 @@ func leftovers(err error, running []string) string {
 	default:
 		return ""
 	}
+}
+
+// Concede is the answer to a Create or an Update whose work keeps killing its front end. It looks
+// only at which way the stack is going, so that a rollback succeeds even then.
+func Concede(ctx context.Context, cfg Config, req Request, cause error) Outcome {
+	ctx, in, end := begin(ctx, cfg, req, releaseBudget)
+	defer end()
+	forward := in.mustFailBlind(nil)
+	_ = in.guard(func() error {
+		state, err := in.stacks.State(ctx, in.StackID)
+		if err == nil {
+			forward = state.Forward
+		}
+		return err
+	})
+	const advice = "; temporary changes may be left, for the next deploy or `eks-upgrade cleanup` to undo"
+	o := Outcome{Report: Report{CurrentVersion: in.Desired.Version(), Status: Unknown, Untidy: true}}
+	o.Report.Message = "The cluster was not read, and CurrentVersion only repeats Version: " + cause.Error() + advice + "."
+	if forward {
+		o.Failure = &Failure{InternalFailure, cause.Error() + advice}
+	}
+	return in.announce(ctx, o)
 }

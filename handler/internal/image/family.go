@@ -17,29 +17,42 @@ type family struct {
 	path string
 	// release is the parameter in it that holds the release, if there is one.
 	release string
+	// name is how the names of the images begin.
+	name string
 }
 
-func amazonLinux(variant string) family {
-	return family{path: "/aws/service/eks/optimized-ami/{version}/" + variant + "/recommended", release: "release_version"}
+func (f family) parameter(kubernetes minor.Version, field string) string {
+	return strings.ReplaceAll(f.path, "{version}", kubernetes.String()) + "/" + field
+}
+
+func amazonLinux(variant, name string) family {
+	return family{"/aws/service/eks/optimized-ami/{version}/" + variant + "/recommended", "release_version", "amazon-eks-" + name + "-{version}-"}
+}
+
+func al2023(arch, flavour string) family {
+	return amazonLinux("amazon-linux-2023/"+arch+"/"+flavour, "node-al2023-"+arch+"-"+flavour)
 }
 
 func bottlerocket(variant, arch string) family {
-	return family{path: "/aws/service/bottlerocket/aws-k8s-{version}" + variant + "/" + arch + "/latest", release: "image_version"}
+	variant = "aws-k8s-{version}" + variant
+	return family{"/aws/service/bottlerocket/" + variant + "/" + arch + "/latest", "image_version",
+		"bottlerocket-" + variant + "-" + strings.Replace(arch, "arm64", "aarch64", 1) + "-"}
 }
 
 func windows(year, edition string) family {
-	return family{path: "/aws/service/ami-windows-latest/Windows_Server-" + year + "-English-" + edition + "-EKS_Optimized-{version}"}
+	name := "Windows_Server-" + year + "-English-" + edition + "-EKS_Optimized-{version}"
+	return family{path: "/aws/service/ami-windows-latest/" + name, name: name + "-"}
 }
 
 var families = map[types.AMITypes]family{
-	"AL2_x86_64":                      amazonLinux("amazon-linux-2"),
-	"AL2_x86_64_GPU":                  amazonLinux("amazon-linux-2-gpu"),
-	"AL2_ARM_64":                      amazonLinux("amazon-linux-2-arm64"),
-	"AL2023_x86_64_STANDARD":          amazonLinux("amazon-linux-2023/x86_64/standard"),
-	"AL2023_x86_64_NVIDIA":            amazonLinux("amazon-linux-2023/x86_64/nvidia"),
-	"AL2023_x86_64_NEURON":            amazonLinux("amazon-linux-2023/x86_64/neuron"),
-	"AL2023_ARM_64_STANDARD":          amazonLinux("amazon-linux-2023/arm64/standard"),
-	"AL2023_ARM_64_NVIDIA":            amazonLinux("amazon-linux-2023/arm64/nvidia"),
+	"AL2_x86_64":                      amazonLinux("amazon-linux-2", "node"),
+	"AL2_x86_64_GPU":                  amazonLinux("amazon-linux-2-gpu", "gpu-node"),
+	"AL2_ARM_64":                      amazonLinux("amazon-linux-2-arm64", "arm64-node"),
+	"AL2023_x86_64_STANDARD":          al2023("x86_64", "standard"),
+	"AL2023_x86_64_NVIDIA":            al2023("x86_64", "nvidia"),
+	"AL2023_x86_64_NEURON":            al2023("x86_64", "neuron"),
+	"AL2023_ARM_64_STANDARD":          al2023("arm64", "standard"),
+	"AL2023_ARM_64_NVIDIA":            al2023("arm64", "nvidia"),
 	"BOTTLEROCKET_x86_64":             bottlerocket("", "x86_64"),
 	"BOTTLEROCKET_x86_64_FIPS":        bottlerocket("-fips", "x86_64"),
 	"BOTTLEROCKET_x86_64_NVIDIA":      bottlerocket("-nvidia", "x86_64"),
@@ -75,13 +88,13 @@ func (c Client) Release(ctx context.Context, amiType types.AMITypes, kubernetes 
 }
 
 func (c Client) newest(ctx context.Context, amiType types.AMITypes, kubernetes minor.Version, field string) (string, error) {
-	value, found, err := c.parameter(ctx, strings.ReplaceAll(families[amiType].path, "{version}", kubernetes.String())+"/"+field)
+	value, found, err := c.parameter(ctx, families[amiType].parameter(kubernetes, field))
 	if err != nil || found {
 		return value, err
 	}
 	fix := "wait until it does, or list the group in Nodes.Exclude"
 	if strings.HasPrefix(string(amiType), "AL2_") {
-		fix = "Amazon Linux 2 images end at 1.32, so move its pods to an AL2023 or Bottlerocket group, or list it in Nodes.Exclude"
+		fix = "Amazon Linux 2 images end at 1.32, so pair it with an AL2023 or Bottlerocket group in Nodes.BlueGreen"
 	}
 	return "", &Problem{Reason: fmt.Sprintf("EKS publishes no %s image for %s", amiType, kubernetes), Fix: fix}
 }

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,15 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 )
 
+// The names that a launch template version can go by.
+const (
+	Latest  = "$Latest"
+	Default = "$Default"
+)
+
+// description is that of the versions which AddVersion makes, and how they are known again.
+const description = "eks-upgrade: version %s with %s"
+
 // Template refers to a launch template version: a number, $Latest or $Default.
 type Template struct {
 	ID      string `json:"id"`
@@ -23,6 +33,10 @@ type Template struct {
 type TemplateVersion struct {
 	Template
 	ImageID string
+	// Profile is the instance profile's name or ARN.
+	Profile string
+	// CopiedFrom is set if AddVersion made this version.
+	CopiedFrom string
 }
 
 // WithImage is this version if it names the AMI already, and otherwise one still to be added.
@@ -51,7 +65,11 @@ func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersio
 	v := TemplateVersion{Template: Template{ID: t.ID, Version: number(found)}}
 	if data := found.LaunchTemplateData; data != nil {
 		v.ImageID = aws.ToString(data.ImageId)
+		if profile := data.IamInstanceProfile; profile != nil {
+			v.Profile = cmp.Or(aws.ToString(profile.Arn), aws.ToString(profile.Name))
+		}
 	}
+	_, _ = fmt.Sscanf(aws.ToString(found.VersionDescription), description, &v.CopiedFrom, new(string)) // Others' do not match.
 	return v, nil
 }
 
@@ -59,7 +77,7 @@ func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersio
 func (c Client) AddVersion(ctx context.Context, from Template, imageID, token string) (string, error) {
 	out, err := c.EC2.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
 		LaunchTemplateId: &from.ID, SourceVersion: &from.Version, ClientToken: &token,
-		VersionDescription: aws.String(fmt.Sprintf("eks-upgrade: version %s with %s", from.Version, imageID)),
+		VersionDescription: aws.String(fmt.Sprintf(description, from.Version, imageID)),
 		LaunchTemplateData: &types.RequestLaunchTemplateData{ImageId: &imageID},
 	})
 	if err == nil && out.LaunchTemplateVersion == nil {
@@ -69,6 +87,30 @@ func (c Client) AddVersion(ctx context.Context, from Template, imageID, token st
 		return "", fmt.Errorf("adding a version to launch template %s: %w", from.ID, err)
 	}
 	return number(*out.LaunchTemplateVersion), nil
+}
+
+// SetDefault makes a version the template's default.
+func (c Client) SetDefault(ctx context.Context, t Template) error {
+	if _, err := c.EC2.ModifyLaunchTemplate(ctx, &ec2.ModifyLaunchTemplateInput{LaunchTemplateId: &t.ID, DefaultVersion: &t.Version}); err != nil {
+		return fmt.Errorf("setting the default version of launch template %s: %w", t.ID, err)
+	}
+	return nil
+}
+
+// DeleteVersion deletes a version, which is the only way to take back what $Latest means.
+func (c Client) DeleteVersion(ctx context.Context, t Template) error {
+	out, err := c.EC2.DeleteLaunchTemplateVersions(ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{t.Version}})
+	if err == nil {
+		for _, failed := range out.UnsuccessfullyDeletedLaunchTemplateVersions {
+			if e := failed.ResponseError; e != nil && e.Code != types.LaunchTemplateErrorCodeLaunchTemplateVersionDoesNotExist {
+				err = errors.New(aws.ToString(e.Message))
+			}
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("deleting version %s of launch template %s: %w", t.Version, t.ID, err)
+	}
+	return nil
 }
 
 func number(v types.LaunchTemplateVersion) string {

@@ -2,6 +2,7 @@
 package nodegroup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,7 @@ import (
 type API interface {
 	eks.ListNodegroupsAPIClient
 	eks.DescribeNodegroupAPIClient
+	UpdateNodegroupConfig(context.Context, *eks.UpdateNodegroupConfigInput, ...func(*eks.Options)) (*eks.UpdateNodegroupConfigOutput, error)
 	UpdateNodegroupVersion(context.Context, *eks.UpdateNodegroupVersionInput, ...func(*eks.Options)) (*eks.UpdateNodegroupVersionOutput, error)
 }
 
@@ -42,6 +44,28 @@ type Group struct {
 	Release   string
 	// Template is zero for a group without a launch template of the user's.
 	Template image.Template
+	Role     string
+	Subnets  []string
+	// Size is the desired number of nodes, of which EKS replaces MaxUnavailable at a time.
+	Size, MaxUnavailable int
+	Issues               []Issue
+
+	minimalSurge bool
+}
+
+// Issue is EKS's own account of something wrong with a group.
+type Issue struct {
+	Text string
+	// Passing issues do not keep EKS from starting an update.
+	Passing bool
+}
+
+// Surge is how many nodes EKS adds while it rolls the group. It counts a subnet as a zone.
+func (g Group) Surge() int {
+	if g.minimalSurge {
+		return 0
+	}
+	return max(2*len(g.Subnets), g.MaxUnavailable)
 }
 
 // Custom reports whether the group's launch template names the AMI.
@@ -97,6 +121,17 @@ func (c Client) describe(ctx context.Context, name string) (Group, error) {
 	if t := n.LaunchTemplate; t != nil {
 		g.Template = image.Template{ID: aws.ToString(t.Id), Version: aws.ToString(t.Version)}
 	}
+	g.Role, g.Subnets = aws.ToString(n.NodeRole), n.Subnets
+	g.Size = int(aws.ToInt32(cmp.Or(n.ScalingConfig, &types.NodegroupScalingConfig{}).DesiredSize))
+	pace := cmp.Or(n.UpdateConfig, &types.NodegroupUpdateConfig{})
+	g.MaxUnavailable = max(1, int(aws.ToInt32(pace.MaxUnavailable)), g.Size*int(aws.ToInt32(pace.MaxUnavailablePercentage))/100)
+	g.minimalSurge = pace.UpdateStrategy == types.NodegroupUpdateStrategiesMinimal
+	for _, issue := range cmp.Or(n.Health, &types.NodegroupHealth{}).Issues {
+		g.Issues = append(g.Issues, Issue{cloud.Issue(issue.Code, issue.Message), slices.Contains([]types.NodegroupIssueCode{
+			types.NodegroupIssueCodeAsgInstanceLaunchFailures, types.NodegroupIssueCodeInstanceLimitExceeded,
+			types.NodegroupIssueCodeInsufficientFreeAddresses, types.NodegroupIssueCodeClusterUnreachable,
+		}, issue.Code)})
+	}
 	return g, nil
 }
 
@@ -121,6 +156,18 @@ func (c Client) Roll(ctx context.Context, g Group, t Target, force bool, token s
 		}
 	}
 	out, err := c.EKS.UpdateNodegroupVersion(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	return update.ID(out.Update)
+}
+
+// Empty starts the update that scales a drained group to zero, and returns its ID. EKS allows no maximum of zero.
+func (c Client) Empty(ctx context.Context, name, token string) (string, error) {
+	out, err := c.EKS.UpdateNodegroupConfig(ctx, &eks.UpdateNodegroupConfigInput{
+		ClusterName: &c.Cluster, NodegroupName: &name, ClientRequestToken: &token,
+		ScalingConfig: &types.NodegroupScalingConfig{MinSize: aws.Int32(0), DesiredSize: aws.Int32(0)},
+	})
 	if err != nil {
 		return "", err
 	}

@@ -42,6 +42,9 @@ func (t Target) Holds(g Group, source spec.Source) bool {
 	return t.Source == source && t.GroupCreated.Equal(g.CreatedAt) && sameTemplate
 }
 
+// Back reports whether the target is part of a downgrade.
+func (t Target) Back() bool { return t.Version < t.FromVersion }
+
 // Reached reports whether the group runs the target, or something newer.
 func (t Target) Reached(g Group) bool {
 	switch {
@@ -50,10 +53,10 @@ func (t Target) Reached(g Group) bool {
 	case g.Custom():
 		return t.ImageID == "" || t.TemplateVersion != ""
 	case g.Version != t.Version:
-		return g.Version > t.Version
+		return g.Version > t.Version && !t.Back()
 	case t.Release == "":
 		// Only the update itself can tell whether EKS has a newer image.
-		return t.Done || !t.Newest || t.FromVersion < t.Version
+		return t.Done || !t.Newest || t.FromVersion != t.Version
 	default:
 		return compareReleases(g.Release, t.Release) >= 0
 	}
@@ -110,7 +113,7 @@ func (c Client) Resolve(ctx context.Context, g Group, to minor.Version, source s
 }
 
 func (c Client) resolveCustom(ctx context.Context, g Group, t *Target) error {
-	lags := g.Version < t.Version
+	lags := g.Version != t.Version
 	if t.Source == (spec.Source{}) {
 		if lags {
 			return &image.Problem{

@@ -31,6 +31,12 @@ func Map[T, R any](ctx context.Context, items []T, f func(context.Context, T) (R
 	return results, nil
 }
 
+// Each is Map for a function without a result.
+func Each[T any](ctx context.Context, items []T, f func(context.Context, T) error) error {
+	_, err := Map(ctx, items, func(ctx context.Context, item T) (struct{}, error) { return struct{}{}, f(ctx, item) })
+	return err
+}
+
 // Panic is a panic that Guard caught.
 type Panic struct {
 	Value string

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
 // addonsBefore moves the add-ons that would not survive a hop, where a version fits both sides.
 func (b *builder) addonsBefore(hop minor.Version) {
-	b.moveAddons("before "+hop.String(), hop-1, func(a addon.Addon) (addon.Version, bool) {
+	b.moveAddons("before "+hop.String(), true, hop-1, func(a addon.Addon) (addon.Version, bool) {
 		goal, ok := b.addonTarget(a, hop)
 		if !ok {
 			return "", false
@@ -23,13 +23,13 @@ func (b *builder) addonsBefore(hop minor.Version) {
 
 // addonsFor moves the add-ons to their targets at one Kubernetes version.
 func (b *builder) addonsFor(kubernetes minor.Version) {
-	b.moveAddons("for "+kubernetes.String(), kubernetes, func(a addon.Addon) (addon.Version, bool) {
+	b.moveAddons("for "+kubernetes.String(), false, kubernetes, func(a addon.Addon) (addon.Version, bool) {
 		return b.addonTarget(a, kubernetes)
 	})
 }
 
 // moveAddons adds two stages: the add-ons that every pod needs, then the others.
-func (b *builder) moveAddons(when string, kubernetes minor.Version, goalOf func(addon.Addon) (addon.Version, bool)) {
+func (b *builder) moveAddons(when string, gated bool, kubernetes minor.Version, goalOf func(addon.Addon) (addon.Version, bool)) {
 	var foundation, rest []Step
 	for i := range b.addons {
 		a := &b.addons[i]
@@ -44,15 +44,40 @@ func (b *builder) moveAddons(when string, kubernetes minor.Version, goalOf func(
 		}
 		for _, stop := range route {
 			*steps = append(*steps, Step{
-				Object: Object{Addon, a.Name}, From: string(a.Version), To: string(stop),
+				Object: objectOf(*a), From: string(a.Version), To: string(stop),
 				Kubernetes: kubernetes, Busy: a.Busy(),
 			})
 			a.Version = stop
 		}
 		a.Status = ""
 	}
-	b.stage("network add-ons "+when, len(foundation), foundation)
-	b.stage("add-ons "+when, len(rest), rest)
+	b.stage(Stage{Name: "network add-ons " + when, Limit: len(foundation), Gated: gated, Steps: foundation})
+	b.stage(Stage{Name: "add-ons " + when, Limit: len(rest), Gated: gated, Steps: rest})
+}
+
+func objectOf(a addon.Addon) Object {
+	if a.SelfManaged {
+		return Object{Workload, a.Name}
+	}
+	return Object{Addon, a.Name}
+}
+
+// addonsBackTo moves the add-ons that do not fit the minor below to a version that fits both.
+func (b *builder) addonsBackTo(goal minor.Version) {
+	b.moveAddons("back to "+goal.String(), true, goal+1, func(a addon.Addon) (addon.Version, bool) {
+		if !a.Incompatible(goal) {
+			return "", false
+		}
+		version, ok := a.Catalog.Retreat(a.Version, goal)
+		switch {
+		case b.Properties.Addons.Rule(a.Name) == spec.Keep || slices.Contains(b.Pinned, a.Name):
+			b.refuseAddon(a, fmt.Sprintf("it is held at %s, which does not fit %s", a.Version, goal), "take it back first")
+			return "", false
+		case !ok:
+			b.refuseAddon(a, fmt.Sprintf("EKS has no version that fits both %s and %s", goal, goal+1), "remove the add-on for the downgrade")
+		}
+		return version, ok
+	})
 }
 
 // addonTarget is where an add-on should be at a Kubernetes version, if this work moves it at all.
@@ -60,6 +85,12 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 	rule := b.Properties.Addons.Rule(a.Name)
 	last := kubernetes == b.Properties.Version
 	named := last && b.Work.NamesAddon(a.Name, b.Properties.Addons)
+	if slices.Contains(b.Pinned, a.Name) {
+		if kubernetes > b.Cluster.Version && a.Incompatible(kubernetes) {
+			b.refuseAddon(a, fmt.Sprintf("the stack pins it at %s, which does not fit %s", a.Version, kubernetes), "pin a version that fits both sides in an earlier deploy, or remove the pin")
+		}
+		return "", false
+	}
 	if rule == spec.Keep || !named && !b.Work.Converges() {
 		return "", false
 	}
@@ -101,9 +132,9 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 
 // refuseAddon keeps only the first finding about an add-on: the later hops repeat it.
 func (b *builder) refuseAddon(a addon.Addon, problem, fix string) {
-	object := Object{Addon, a.Name}.String()
-	if !slices.ContainsFunc(b.Findings, func(f preflight.Finding) bool { return f.Object == object }) {
-		b.Findings = append(b.Findings, preflight.Finding{Code: preflight.AddonVersion, Object: object, Problem: problem, Fix: fix})
+	object := objectOf(a).String()
+	if !slices.ContainsFunc(b.Findings, func(f finding.Finding) bool { return f.Object == object }) {
+		b.Findings.Add(finding.AddonVersion, finding.Blocker, object, problem, fix)
 	}
 }
 

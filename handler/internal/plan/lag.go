@@ -4,32 +4,49 @@ import (
 	"fmt"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
 // Lagging describes what is behind the running control plane, within the properties' scope.
-func Lagging(s Snapshot, p spec.Properties, targets *Targets) []string {
+func Lagging(in Input) []string {
 	var lags []string
-	live := s.Cluster.Version
-	if p.Scope.ControlPlane() {
-		for _, a := range s.Addons {
-			switch rule := p.Addons.Rule(a.Name); {
-			case a.Incompatible(live):
-				lags = append(lags, fmt.Sprintf("add-on %s %s does not fit %s", a.Name, a.Version, live))
-			case rule.Pinned() && a.Version.Before(addon.Version(rule)):
-				lags = append(lags, fmt.Sprintf("add-on %s is at %s, below its pinned %s", a.Name, a.Version, rule))
-			case a.Unfinished() && !a.Busy():
-				lags = append(lags, fmt.Sprintf("add-on %s is %s", a.Name, a.Status))
-			}
+	if in.Properties.Scope.ControlPlane() {
+		lags = laggingAddons(in)
+	}
+	if !in.Properties.Scope.Nodes() {
+		return lags
+	}
+	for _, set := range in.NodeSets() {
+		retired := set.IsGroup() && in.Properties.Nodes.Retires(set.Name)
+		switch {
+		case retired && set.Size > 0:
+			lags = append(lags, fmt.Sprintf("%s is paired and still has %d nodes", set.Object, set.Size))
+		case retired || set.Lowest == 0 || set.Lowest >= in.Cluster.Version:
+		case set.Left != "":
+			lags = append(lags, fmt.Sprintf("%s is on %s (%s)", set.Object, set.Lowest, set.Left))
+		default:
+			lags = append(lags, fmt.Sprintf("%s is on %s", set.Object, set.Lowest))
 		}
 	}
-	if p.Scope.Nodes() {
-		for _, g := range s.Groups {
-			if at := targets.versionOf(g, p.Nodes); at < live && p.Nodes.Excludes(g.Name) {
-				lags = append(lags, fmt.Sprintf("node group %s is on %s (excluded)", g.Name, at))
-			} else if at < live {
-				lags = append(lags, fmt.Sprintf("node group %s is on %s", g.Name, at))
-			}
+	return lags
+}
+
+func laggingAddons(in Input) (lags []string) {
+	live := in.Cluster.Version
+	for _, a := range in.Addons {
+		switch rule, o := in.Properties.Addons.Rule(a.Name), objectOf(a); {
+		case a.Incompatible(live):
+			lags = append(lags, fmt.Sprintf("%s %s does not fit %s", o, a.Version, live))
+		case rule.Pinned() && a.Version.Before(addon.Version(rule)):
+			lags = append(lags, fmt.Sprintf("%s is at %s, below its pinned %s", o, a.Version, rule))
+		case a.Unfinished() && !a.Busy():
+			lags = append(lags, fmt.Sprintf("%s is %s", o, a.Status))
+		}
+	}
+	for _, c := range in.Components.All(component.KubeProxy) {
+		if v, err := minor.Parse(c.Tag); err == nil && v < live && in.Addon(c.Is).Name == "" {
+			lags = append(lags, fmt.Sprintf("%s is on %s, and is not ours to update", c, v))
 		}
 	}
 	return lags

@@ -56,7 +56,7 @@ func (c planCase) build() []string {
 	in.Work.Upgrade = c.goal > c.live
 	in.Targets.Retain(in.Properties)
 	for _, roll := range plan.Rolls(in) {
-		in.Targets.Groups[plan.Key(roll.Group.Name, roll.To)] = &nodegroup.Target{Version: roll.To, Release: "r"}
+		in.Targets.Groups[plan.Key(roll.Name, roll.To)] = &nodegroup.Target{Version: roll.To, Release: "r"}
 	}
 
 	p := plan.Build(in)

@@ -54,7 +54,7 @@ func (d Document) With(name, value string) Document {
 
 // Identifier is the resource that the document names. Its ClusterName may be empty.
 func (d Document) Identifier() Identifier {
-	id := Identifier{ClusterName: d.text("ClusterName"), Scope: Scope(d.text("Scope"))}
+	id := Identifier{ClusterName: d.Text("ClusterName"), Scope: Scope(d.Text("Scope"))}
 	if id.Scope == "" {
 		id.Scope = ScopeAll
 	}
@@ -63,11 +63,12 @@ func (d Document) Identifier() Identifier {
 
 // Version is the document's Version, or zero when that is missing or invalid.
 func (d Document) Version() minor.Version {
-	v, _ := minor.Parse(d.text("Version"))
+	v, _ := minor.Parse(d.Text("Version"))
 	return v
 }
 
-func (d Document) text(name string) string {
+// Text is a scalar property, or empty.
+func (d Document) Text(name string) string {
 	switch value := d[name].(type) {
 	case string, json.Number:
 		return fmt.Sprint(value)

@@ -142,6 +142,10 @@ func (p *Properties) trimGroupNames() {
 	for i, group := range p.Nodes.Groups {
 		p.Nodes.Groups[i].Name = strings.TrimPrefix(group.Name, prefix)
 	}
+	for i := range p.Nodes.BlueGreen {
+		pair := &p.Nodes.BlueGreen[i]
+		pair.Old, pair.New = strings.TrimPrefix(pair.Old, prefix), strings.TrimPrefix(pair.New, prefix)
+	}
 }
 
 // contradictions finds what the schema cannot express.
@@ -161,8 +165,14 @@ func (p *Properties) contradictions() []string {
 		}
 		groups[group.Name] = true
 		sources := []string{group.LaunchTemplateVersion, group.ImageID, group.ImageParameter}
-		if given := slices.DeleteFunc(sources, func(s string) bool { return s == "" }); len(given) != 1 {
-			found = append(found, fmt.Sprintf("Nodes.Groups entry %q: give exactly one of LaunchTemplateVersion, ImageId and ImageParameter", group.Name))
+		if given := slices.DeleteFunc(sources, func(s string) bool { return s == "" }); len(given) > 1 {
+			found = append(found, fmt.Sprintf("Nodes.Groups entry %q: give only one of LaunchTemplateVersion, ImageId and ImageParameter", group.Name))
+		}
+	}
+	for i, pair := range p.Nodes.BlueGreen {
+		repeated := slices.ContainsFunc(p.Nodes.BlueGreen[:i], func(other Pair) bool { return other.Old == pair.Old })
+		if repeated || p.Nodes.Retires(pair.New) || p.Nodes.Excludes(pair.Old) {
+			found = append(found, fmt.Sprintf("Nodes.BlueGreen entry %q: an Old group cannot also be a New one, be excluded, or be named twice", pair.Old))
 		}
 	}
 	if p.NodeRefresh != "" && !p.Scope.Nodes() {

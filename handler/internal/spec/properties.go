@@ -11,13 +11,17 @@ import (
 // Properties are valid properties, with the schema's defaults filled in.
 type Properties struct {
 	Identifier
-	Version        minor.Version
-	OnLowerVersion LowerPolicy
-	NodeRefresh    string
-	TimeoutMinutes int
-	Addons         Addons
-	Nodes          Nodes
-	Preflight      Preflight
+	Version         minor.Version
+	OnLowerVersion  LowerPolicy
+	NodeRefresh     string
+	TimeoutMinutes  int
+	Addons          Addons
+	Nodes           Nodes
+	Preflight       Preflight
+	HealthGate      HealthGate
+	Fleet           Fleet
+	KubernetesRelay string
+	Continues       bool
 
 	// LowerPolicyGiven tells an OnLowerVersion that the user wrote from the default.
 	LowerPolicyGiven bool `json:"-"`
@@ -56,8 +60,9 @@ type LowerPolicy string
 
 // The values of OnLowerVersion.
 const (
-	Hold LowerPolicy = "Hold"
-	Fail LowerPolicy = "Fail"
+	Hold      LowerPolicy = "Hold"
+	Fail      LowerPolicy = "Fail"
+	Downgrade LowerPolicy = "Downgrade"
 )
 
 // AddonRule is one of the constants below, or an exact add-on version.
@@ -93,39 +98,24 @@ func (a Addons) Rule(name string) AddonRule {
 	return a.Version
 }
 
-// Nodes is the property group of that name.
-type Nodes struct {
-	MaxParallelGroups int
-	Exclude           []string
-	Force             bool
-	Groups            []NodeGroup
-}
-
-// NodeGroup says where one group's next image comes from.
-type NodeGroup struct {
-	Name string
-	Source
-}
-
-// Source is the origin of a group's next image. At most one field is set.
-type Source struct {
-	LaunchTemplateVersion string `json:",omitempty"`
-	ImageID               string `json:"ImageId,omitempty"`
-	ImageParameter        string `json:",omitempty"`
-}
-
-// Source is what the user gave for the named group, or the zero Source.
-func (n Nodes) Source(name string) Source {
-	if i := slices.IndexFunc(n.Groups, func(g NodeGroup) bool { return g.Name == name }); i >= 0 {
-		return n.Groups[i].Source
-	}
-	return Source{}
-}
-
-// Excludes reports whether the named group must never be rolled.
-func (n Nodes) Excludes(name string) bool { return slices.Contains(n.Exclude, name) }
-
 // Preflight is the property group of that name.
 type Preflight struct {
-	Waive []string
+	Waive        []string
+	HelmReleases bool
+}
+
+// HealthGate is the property group of that name.
+type HealthGate struct {
+	BakeMinutes int
+	Alarms      []string
+}
+
+// Bake is how long a change must stand before the next.
+func (h HealthGate) Bake() time.Duration { return time.Duration(h.BakeMinutes) * time.Minute }
+
+// Fleet is the property group of that name. Without a Name the cluster is in none.
+type Fleet struct {
+	Name          string
+	MaxConcurrent int
+	Canary        string
 }

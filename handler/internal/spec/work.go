@@ -8,6 +8,8 @@ type Work struct {
 	Upgrade bool `json:"upgrade,omitempty"`
 	// CatchUp finishes what lags a control plane that is already at Version.
 	CatchUp bool `json:"catchUp,omitempty"`
+	// Downgrade takes the whole cluster back one minor.
+	Downgrade bool `json:"downgrade,omitempty"`
 	// Refresh rolls the groups that are behind their newest image.
 	Refresh bool `json:"refresh,omitempty"`
 	// OtherAddons names every add-on without an override.
@@ -35,6 +37,11 @@ func Changes(from, to Properties) Work {
 				w.Groups = union(w.Groups, group.Name)
 			}
 		}
+		for _, pair := range to.Nodes.BlueGreen {
+			if !slices.Contains(from.Nodes.BlueGreen, pair) {
+				w.Groups = union(w.Groups, pair.Old)
+			}
+		}
 		w.Groups = slices.DeleteFunc(union(w.Groups, from.Nodes.Exclude...), to.Nodes.Excludes)
 	}
 	return w
@@ -42,7 +49,7 @@ func Changes(from, to Properties) Work {
 
 // None reports whether there is nothing to do.
 func (w Work) None() bool {
-	return !w.Converges() && !w.Refresh && !w.OtherAddons && len(w.Addons)+len(w.Groups) == 0
+	return !w.Converges() && !w.Downgrade && !w.Refresh && !w.OtherAddons && len(w.Addons)+len(w.Groups) == 0
 }
 
 // Converges reports whether the work includes bringing up whatever lags.
@@ -62,6 +69,7 @@ func (w Work) And(other Work) Work {
 	return Work{
 		Upgrade:     w.Upgrade || other.Upgrade,
 		CatchUp:     w.CatchUp || other.CatchUp,
+		Downgrade:   w.Downgrade || other.Downgrade,
 		Refresh:     w.Refresh || other.Refresh,
 		OtherAddons: w.OtherAddons || other.OtherAddons,
 		Addons:      union(w.Addons, other.Addons...),

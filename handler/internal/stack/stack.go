@@ -2,6 +2,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 
 // API is the part of CloudFormation that this package calls.
 type API interface {
+	cloudformation.ListStackResourcesAPIClient
+	GetTemplate(context.Context, *cloudformation.GetTemplateInput, ...func(*cloudformation.Options)) (*cloudformation.GetTemplateOutput, error)
 	DescribeStacks(context.Context, *cloudformation.DescribeStacksInput, ...func(*cloudformation.Options)) (*cloudformation.DescribeStacksOutput, error)
 	DescribeStackResource(context.Context, *cloudformation.DescribeStackResourceInput, ...func(*cloudformation.Options)) (*cloudformation.DescribeStackResourceOutput, error)
 }
@@ -30,6 +33,8 @@ type State struct {
 	Forward bool
 	// Since is when the present operation began, which tells a repeated request from a new one.
 	Since time.Time
+	// RootSince is the same for the root stack, whose rollback deletes all that was created since.
+	RootSince time.Time
 }
 
 // State reads the stack, and its root if it is nested.
@@ -40,10 +45,7 @@ func (c Client) State(ctx context.Context, id string) (State, error) {
 	}
 	state := State{
 		Forward: s.StackStatus == types.StackStatusCreateInProgress || s.StackStatus == types.StackStatusUpdateInProgress,
-		Since:   aws.ToTime(s.CreationTime),
-	}
-	if s.LastUpdatedTime != nil {
-		state.Since = *s.LastUpdatedTime
+		Since:   since(s), RootSince: since(s),
 	}
 	if state.Forward && aws.ToString(s.RootId) != "" {
 		root, err := c.describe(ctx, *s.RootId)
@@ -51,9 +53,14 @@ func (c Client) State(ctx context.Context, id string) (State, error) {
 			return State{}, err
 		}
 		status := string(root.StackStatus)
+		state.RootSince = since(root)
 		state.Forward = !strings.Contains(status, "ROLLBACK") && !strings.HasPrefix(status, "DELETE")
 	}
 	return state, nil
+}
+
+func since(s types.Stack) time.Time {
+	return aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)).UTC()
 }
 
 // Holds reports whether the stack still has the resource. It does not after it was

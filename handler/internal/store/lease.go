@@ -4,91 +4,52 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 )
 
-// leaseTerm outlasts any invocation, so that a holder has stopped acting before another starts.
-const leaseTerm = 75 * time.Second
+// LeaseTerm outlasts any invocation, so that a holder has stopped acting before another starts.
+const LeaseTerm = 75 * time.Second
 
-// ErrLeased means that another invocation is at work on the cluster.
+// ErrLeased means that another invocation is at work on the same thing.
 var ErrLeased = errors.New("another invocation is at work on the cluster")
 
-// Lease is the sole right to act on a cluster and change its state. Every write names the
-// revision that it replaces, so a holder that overstays cannot overwrite its successor.
+// Lease is the sole right to act on a cluster and change its state. A holder that overstays
+// cannot overwrite its successor.
 type Lease struct {
 	*State
-	table    Table
-	cluster  string
-	revision string
-	// next stays the same until a write is known to have landed. A write whose answer was
-	// lost, and any write after it, then finds a revision that it recognises as its own.
-	next string
+	table Table
+	// write's next revision stays the same until a write is known to have landed.
+	write write
 }
 
 // Lease takes the cluster's lease, or returns ErrLeased.
-func (t Table) Lease(ctx context.Context, cluster string) (*Lease, error) {
-	state, revision, err := t.read(ctx, cluster)
-	if err != nil {
+func (t Table) Lease(ctx context.Context, cluster string) (_ *Lease, err error) {
+	l := &Lease{State: NewState(), table: t, write: write{key: clusterPrefix + cluster, next: rand.Text()}}
+	if l.write.read, err = Get(ctx, t, l.write.key, l.State); err != nil {
 		return nil, err
 	}
 	now := t.Now()
-	if now.Before(state.LeasedUntil) {
+	if now.Before(l.LeasedUntil) {
 		return nil, ErrLeased
 	}
-	state.LeasedUntil = now.Add(leaseTerm)
-	lease := &Lease{State: state, table: t, cluster: cluster, revision: revision, next: rand.Text()}
-	if err := lease.Save(ctx); err != nil {
-		return nil, err
-	}
-	return lease, nil
+	l.LeasedUntil = now.Add(LeaseTerm)
+	return l, l.Save(ctx)
 }
 
 // Save writes the state and keeps the lease.
 func (l *Lease) Save(ctx context.Context) error {
-	stored, err := encode(l.cluster, l.next, l.State)
-	if err != nil {
-		return err
-	}
-	condition, values := l.unchanged()
-	_, err = l.table.API.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName: &l.table.Name, Item: stored, ConditionExpression: &condition, ExpressionAttributeValues: values,
-	})
+	err := put(ctx, l.table, l.write, l.State)
 	if err == nil {
-		l.revision, l.next = l.next, rand.Text()
+		l.write.read, l.write.next = l.write.next, rand.Text()
 	}
-	return l.explain(err)
+	return err
 }
 
-// Release writes the state and gives up the lease. A state without records is deleted.
+// Release writes the state and gives up the lease. A state that nothing needs is deleted.
 func (l *Lease) Release(ctx context.Context) error {
-	if len(l.Records) > 0 {
-		l.LeasedUntil = time.Time{}
-		return l.Save(ctx)
+	if len(l.All()) == 0 && l.Marked == nil {
+		return l.table.delete(ctx, l.write)
 	}
-	condition, values := l.unchanged()
-	_, err := l.table.API.DeleteItem(ctx, &dynamodb.DeleteItemInput{
-		TableName: &l.table.Name, Key: key(l.cluster), ConditionExpression: &condition, ExpressionAttributeValues: values,
-	})
-	return l.explain(err)
-}
-
-func (l *Lease) unchanged() (string, item) {
-	return "attribute_not_exists(pk) OR revision = :read OR revision = :written",
-		item{":read": text(l.revision), ":written": text(l.next)}
-}
-
-func (l *Lease) explain(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case cloud.HasCode(err, "ConditionalCheckFailedException"):
-		return ErrLeased
-	default:
-		return fmt.Errorf("writing to table %s: %w", l.table.Name, err)
-	}
+	l.LeasedUntil = time.Time{}
+	return l.Save(ctx)
 }

@@ -1,9 +1,13 @@
-// Package store keeps what cannot be read back from AWS: one DynamoDB item for each cluster.
+// Package store keeps what cannot be read back from AWS: one DynamoDB item for each cluster,
+// and through Update those of fleets and of requests.
 package store
 
 import (
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -18,8 +22,20 @@ type State struct {
 	// Version is the control plane's last known version, first seen at VersionSince.
 	Version      minor.Version `json:"version,omitempty"`
 	VersionSince time.Time     `json:"versionSince,omitzero"`
+	// Before is the version that a downgrade came from.
+	Before minor.Version `json:"before,omitempty"`
+
+	// NoAccess is why the Kubernetes API was closed when last tried. A Read then does not wait for it.
+	NoAccess string `json:"noAccess,omitempty"`
+	// Marked is set while Kubernetes objects may have temporary changes, and is the way to them.
+	Marked *Connection `json:"marked,omitempty"`
+	// NotUndone is why the last undo did not finish, and Surplus what it had to leave, by group.
+	NotUndone string                 `json:"notUndone,omitempty"`
+	Surplus   map[string]asg.Surplus `json:"surplus,omitempty"`
 
 	Records map[spec.Scope]*Record `json:"records"`
+	// Manual is the CLI's own record, which owns nothing.
+	Manual *Record `json:"manual,omitempty"`
 }
 
 // Record is one resource.
@@ -50,57 +66,49 @@ type Inventory struct {
 	Names   []string      `json:"names"`
 }
 
-// Run is one attempt at the work of one request.
-type Run struct {
-	ID string `json:"id"`
-	// Request is the same for every invocation of one request.
-	Request   string `json:"request"`
-	LogicalID string `json:"logicalId,omitempty"`
-	// Properties is a digest of those that the run works towards.
-	Properties string    `json:"properties"`
-	Work       spec.Work `json:"work"`
-	Started    time.Time `json:"started"`
-
-	Status RunStatus `json:"status"`
-	// Code and Reason say why a run failed, so that a repeated invocation says the same.
-	Code   string `json:"code,omitempty"`
-	Reason string `json:"reason,omitempty"`
-
-	// Checked is set once preflight has passed.
-	Checked bool `json:"checked,omitempty"`
-	// LevelAt is a version from which EKS refused to hop while groups lagged behind it.
-	LevelAt    minor.Version `json:"levelAt,omitempty"`
-	Operations []*Operation  `json:"operations,omitempty"`
+// Connection is a way to the Kubernetes API.
+type Connection struct {
+	Endpoint string `json:"endpoint"`
+	CA       string `json:"ca"`
+	Relay    string `json:"relay,omitempty"`
 }
 
-// RunStatus is how a run stands.
-type RunStatus string
-
-// The statuses of a run.
-const (
-	Running   RunStatus = "running"
-	Succeeded RunStatus = "succeeded"
-	Failed    RunStatus = "failed"
-	// Stopped is a run, under way or failed, whose stack turned back.
-	Stopped RunStatus = "stopped"
-)
-
-// Operation is one EKS update. It is written before the call that starts it,
-// so that a rollback knows what to wait for even if that call's answer was lost.
-type Operation struct {
-	plan.Object
-	To         string        `json:"to"`
-	Kubernetes minor.Version `json:"kubernetes"`
-	Stage      string        `json:"stage"`
-	// Attempt goes into the request token. It grows only after a call that surely started nothing.
-	Attempt int `json:"attempt,omitempty"`
-	// Refusals counts the times in a row that EKS said no.
-	Refusals int    `json:"refusals,omitempty"`
-	UpdateID string `json:"updateId,omitempty"`
-	// Called is when the call was last made. It is zero if that call surely started nothing.
-	Called time.Time `json:"called,omitzero"`
-	Ended  time.Time `json:"ended,omitzero"`
+// NewState is the state of a cluster about which nothing is stored.
+func NewState() *State {
+	return &State{Records: map[spec.Scope]*Record{}, Surplus: map[string]asg.Surplus{}}
 }
 
-// InFlight reports whether EKS accepted the update and it has not been seen to end.
-func (o *Operation) InFlight() bool { return o.UpdateID != "" && o.Ended.IsZero() }
+// All lists the records, the CLI's last.
+func (s *State) All() (records []*Record) {
+	for _, scope := range slices.Sorted(maps.Keys(s.Records)) {
+		records = append(records, s.Records[scope])
+	}
+	if s.Manual != nil {
+		records = append(records, s.Manual)
+	}
+	return records
+}
+
+// CompleteAt reports whether the resources that overlap a scope were last found Complete at a version.
+func (s *State) CompleteAt(v minor.Version, scope spec.Scope) (complete bool) {
+	for own, r := range s.Records {
+		if !own.Overlaps(scope) {
+			continue
+		}
+		if complete = r.Complete != nil && r.Complete.Version == v; !complete {
+			break
+		}
+	}
+	return complete
+}
+
+// Leftovers describes the temporary changes that are still there, a sentence for each.
+func (s *State) Leftovers() (texts []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Surplus)) {
+		texts = append(texts, s.Surplus[name].Describe(name))
+	}
+	if s.NotUndone != "" {
+		texts = append(texts, "Temporary changes may be left, for the next deploy or `eks-upgrade cleanup` to undo: "+s.NotUndone)
+	}
+	return texts
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
@@ -30,7 +31,7 @@ type API interface {
 	DeleteItem(context.Context, *dynamodb.DeleteItemInput, ...func(*dynamodb.Options)) (*dynamodb.DeleteItemOutput, error)
 }
 
-// Table is the state table.
+// Table is the state table. Each item is one JSON value, and every write names the revision that it replaces.
 type Table struct {
 	API  API
 	Name string
@@ -39,9 +40,11 @@ type Table struct {
 
 type item map[string]types.AttributeValue
 
-func key(cluster string) item { return item{"pk": text(clusterPrefix + cluster)} }
-
 func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
+
+func number(value int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(value, 10)}
+}
 
 func (i item) get(name string) string {
 	switch value := i[name].(type) {
@@ -56,66 +59,109 @@ func (i item) get(name string) string {
 
 // Read returns a cluster's state, which is empty if none is stored.
 func (t Table) Read(ctx context.Context, cluster string) (*State, error) {
-	state, _, err := t.read(ctx, cluster)
+	state := NewState()
+	_, err := Get(ctx, t, clusterPrefix+cluster, state)
 	return state, err
 }
 
-func (t Table) read(ctx context.Context, cluster string) (state *State, revision string, err error) {
-	out, err := t.API.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.Name, Key: key(cluster), ConsistentRead: aws.Bool(true)})
+// Get reads an item into a value, and returns its revision. Both stay as they are if there is no item.
+func Get[T any](ctx context.Context, t Table, key string, into *T) (revision string, _ error) {
+	out, err := t.API.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.Name, Key: item{"pk": text(key)}, ConsistentRead: aws.Bool(true)})
 	if err == nil {
-		state, err = decode(out.Item)
+		err = decode(out.Item, into)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("reading table %s: %w", t.Name, err)
+		return "", fmt.Errorf("reading table %s: %w", t.Name, err)
 	}
-	return state, item(out.Item).get("revision"), nil
+	return item(out.Item).get("revision"), nil
+}
+
+// write is one change of an item, from the revision that was read to the next.
+type write struct {
+	key, read, next string
+	// expires lets DynamoDB delete the item by itself.
+	expires time.Time
+}
+
+// A write whose answer was lost finds, when it is repeated, a revision that it recognises as its own.
+const unchanged = "attribute_not_exists(pk) OR revision = :read OR revision = :written"
+
+func (w write) revisions() item { return item{":read": text(w.read), ":written": text(w.next)} }
+
+func put[T any](ctx context.Context, t Table, w write, value *T) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	stored := item{"pk": text(w.key), "format": number(format), "revision": text(w.next), "state": text(string(body))}
+	if !w.expires.IsZero() {
+		stored["expires"] = number(w.expires.Unix())
+	}
+	_, err = t.API.PutItem(ctx, &dynamodb.PutItemInput{
+		TableName: &t.Name, Item: stored, ConditionExpression: aws.String(unchanged), ExpressionAttributeValues: w.revisions(),
+	})
+	return t.explain(err)
+}
+
+func (t Table) delete(ctx context.Context, w write) error {
+	_, err := t.API.DeleteItem(ctx, &dynamodb.DeleteItemInput{
+		TableName: &t.Name, Key: item{"pk": text(w.key)}, ConditionExpression: aws.String(unchanged), ExpressionAttributeValues: w.revisions(),
+	})
+	return t.explain(err)
+}
+
+func (t Table) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case cloud.HasCode(err, "ConditionalCheckFailedException"):
+		return ErrLeased
+	default:
+		return fmt.Errorf("writing to table %s: %w", t.Name, err)
+	}
 }
 
 // List returns one page of resources, and a token for the next if there may be more.
 func (t Table) List(ctx context.Context, token string) (ids []spec.Identifier, next string, err error) {
+	next, err = t.Page(ctx, token, func(cluster string, state *State) {
+		for _, scope := range slices.Sorted(maps.Keys(state.Records)) {
+			ids = append(ids, spec.Identifier{ClusterName: cluster, Scope: scope})
+		}
+	})
+	return ids, next, err
+}
+
+// Page visits one page of clusters, and returns a token for the next if there may be more.
+func (t Table) Page(ctx context.Context, token string, visit func(cluster string, state *State)) (next string, _ error) {
 	in := &dynamodb.ScanInput{TableName: &t.Name, ConsistentRead: aws.Bool(true), Limit: aws.Int32(100)}
 	if token != "" {
 		in.ExclusiveStartKey = item{"pk": text(token)}
 	}
 	out, err := t.API.Scan(ctx, in)
 	if err != nil {
-		return nil, "", fmt.Errorf("listing table %s: %w", t.Name, err)
+		return "", fmt.Errorf("listing table %s: %w", t.Name, err)
 	}
 	for _, stored := range out.Items {
-		cluster, ok := strings.CutPrefix(item(stored).get("pk"), clusterPrefix)
-		if !ok {
-			continue
-		}
-		state, err := decode(stored)
-		if err != nil {
-			return nil, "", fmt.Errorf("listing table %s: %w", t.Name, err)
-		}
-		for _, scope := range slices.Sorted(maps.Keys(state.Records)) {
-			ids = append(ids, spec.Identifier{ClusterName: cluster, Scope: scope})
+		if cluster, ok := strings.CutPrefix(item(stored).get("pk"), clusterPrefix); ok {
+			state := NewState()
+			if err := decode(stored, state); err != nil {
+				return "", fmt.Errorf("listing table %s: %w", t.Name, err)
+			}
+			visit(cluster, state)
 		}
 	}
-	return ids, item(out.LastEvaluatedKey).get("pk"), nil
+	return item(out.LastEvaluatedKey).get("pk"), nil
 }
 
-func decode(stored item) (*State, error) {
-	state := &State{Records: map[spec.Scope]*Record{}}
+func decode[T any](stored item, into *T) error {
 	if len(stored) == 0 {
-		return state, nil
+		return nil
 	}
 	if stored.get("format") != strconv.Itoa(format) {
-		return nil, fmt.Errorf("item %s has format %q, which only a later release can read; install that release again", stored.get("pk"), stored.get("format"))
+		return fmt.Errorf("item %s has format %q, which only a later release can read; install that release again", stored.get("pk"), stored.get("format"))
 	}
-	if err := json.Unmarshal([]byte(stored.get("state")), state); err != nil {
-		return nil, fmt.Errorf("item %s is damaged (%w); delete it, and the next stack update rebuilds it", stored.get("pk"), err)
+	if err := json.Unmarshal([]byte(stored.get("state")), into); err != nil {
+		return fmt.Errorf("item %s is damaged (%w); delete it, and the next stack update rebuilds it", stored.get("pk"), err)
 	}
-	return state, nil
-}
-
-func encode(cluster, revision string, state *State) (item, error) {
-	body, err := json.Marshal(state)
-	stored := key(cluster)
-	stored["format"] = &types.AttributeValueMemberN{Value: strconv.Itoa(format)}
-	stored["revision"] = text(revision)
-	stored["state"] = text(string(body))
-	return stored, err
+	return nil
 }

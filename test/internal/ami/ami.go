@@ -2,6 +2,7 @@
 package ami
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -73,11 +74,14 @@ type Catalog struct {
 	families  []family
 	published map[minor.Version]int
 	custom    map[string]minor.Version
+	known     map[string]described
+	// BrokenFor is a minor whose images never join a cluster.
+	BrokenFor minor.Version
 }
 
 // NewCatalog returns the catalogue as it is when a simulation starts.
 func NewCatalog() *Catalog {
-	return &Catalog{families: families(), published: map[minor.Version]int{}, custom: map[string]minor.Version{}}
+	return &Catalog{families: families(), published: map[minor.Version]int{}, custom: map[string]minor.Version{}, known: map[string]described{}}
 }
 
 // Publish releases a newer image of every type for a minor.
@@ -94,25 +98,46 @@ func (c *Catalog) Releases(amiType string, v minor.Version) []Image {
 	}
 	images := make([]Image, 2+c.published[v])
 	for n := range images {
-		images[n] = c.families[i].image(v, n)
+		images[n] = c.describe(c.families[i], v, n)
 	}
 	return images
 }
 
-// Kubelet is the minor that an image was built for, or zero when that is not known.
-func (c *Catalog) Kubelet(id string) minor.Version {
-	if v, ok := c.custom[id]; ok {
-		return v
-	}
-	for _, f := range c.families {
-		for v := f.first; v <= f.last; v++ {
-			if slices.ContainsFunc(c.Releases(f.amiType, v), func(image Image) bool { return image.ID == id }) {
-				return v
-			}
-		}
-	}
-	return 0
+type described struct {
+	name    string
+	kubelet minor.Version
 }
+
+// describe makes an image known. Nobody can have its ID before that.
+func (c *Catalog) describe(f family, v minor.Version, n int) Image {
+	image := f.image(v, n)
+	parts := strings.Split(fmt.Sprintf(f.path, v), "/")
+	name := parts[len(parts)-1] + "-2026.01.13"
+	switch {
+	case strings.HasPrefix(f.amiType, "BOTTLEROCKET"):
+		name = fmt.Sprintf("bottlerocket-%s-%s-v%s", parts[4], strings.Replace(parts[5], "arm64", "aarch64", 1), image.Release)
+	case strings.HasPrefix(f.amiType, "AL2023"):
+		name = fmt.Sprintf("amazon-eks-node-al2023-%s-%s-%s-v20260113", parts[7], parts[8], v)
+	case strings.HasPrefix(f.amiType, "AL2"):
+		name = fmt.Sprintf("amazon-eks%s-node-%s-v20260113", strings.TrimPrefix(parts[6], "amazon-linux-2"), v)
+	}
+	c.known[image.ID] = described{name, v}
+	return image
+}
+
+// Kubelet is the minor that an image was built for, or zero when that is not known.
+func (c *Catalog) Kubelet(id string) minor.Version { return cmp.Or(c.custom[id], c.known[id].kubelet) }
+
+// Name is an image's name, or empty if there is no such image, and whether Amazon publishes it.
+func (c *Catalog) Name(id string) (name string, amazons bool) {
+	if c.custom[id] != 0 {
+		return "golden-" + id, false
+	}
+	return c.known[id].name, c.known[id].name != ""
+}
+
+// Broken reports whether instances of an image never join a cluster.
+func (c *Catalog) Broken(id string) bool { return c.Kubelet(id) == c.BrokenFor }
 
 // Parameter returns the value of a public SSM parameter.
 func (c *Catalog) Parameter(name string) (string, bool) {
@@ -122,7 +147,7 @@ func (c *Catalog) Parameter(name string) (string, bool) {
 			if !ok {
 				continue
 			}
-			newest := f.image(v, 1+c.published[v])
+			newest := c.describe(f, v, 1+c.published[v])
 			switch {
 			case leaf == "image_id":
 				return newest.ID, true

@@ -1,8 +1,11 @@
 package cloudformation
 
 import (
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
 
@@ -13,6 +16,7 @@ func (*Service) Protocol() wire.Protocol { return wire.Query }
 func (c *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 	run := map[string]func(*Stack, *wire.Request) (any, error){
 		"DescribeStacks": (*Stack).describe, "DescribeStackResource": (*Stack).describeResource,
+		"ListStackResources": (*Stack).listResources, "GetTemplate": (*Stack).getTemplate,
 	}[r.Action]
 	name := r.Values.Get("StackName")
 	if run == nil || name == "" {
@@ -33,18 +37,32 @@ func (c *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 }
 
 func (s *Stack) describe(*wire.Request) (any, error) {
+	type parameterXML struct{ ParameterKey, ParameterValue string }
+	type outputXML struct{ OutputKey, OutputValue string }
 	type stackXML struct {
 		StackID         string `xml:"StackId"`
 		StackName       string
 		StackStatus     string
 		CreationTime    time.Time
 		LastUpdatedTime *time.Time
-		ParentID        string `xml:"ParentId,omitempty"`
-		RootID          string `xml:"RootId,omitempty"`
+		Parameters      []parameterXML `xml:"Parameters>member"`
+		Outputs         []outputXML    `xml:"Outputs>member"`
+		ParentID        string         `xml:"ParentId,omitempty"`
+		RootID          string         `xml:"RootId,omitempty"`
 	}
 	out := stackXML{StackID: s.ID, StackName: s.Name, StackStatus: s.Status, CreationTime: s.created}
 	if !s.updated.IsZero() {
 		out.LastUpdatedTime = new(s.updated)
+	}
+	for name := range s.latest.Template.Map("Parameters") {
+		value, given := s.latest.Parameters[name]
+		if !given {
+			value = s.latest.Template.Map("Parameters").Map(name).Text("Default")
+		}
+		out.Parameters = append(out.Parameters, parameterXML{name, value})
+	}
+	for name := range s.Outputs {
+		out.Outputs = append(out.Outputs, outputXML{name, s.Outputs.Text(name)})
 	}
 	if s.parent != nil {
 		out.ParentID, out.RootID = s.parent.ID, s.root().ID
@@ -72,4 +90,20 @@ func (s *Stack) describeResource(r *wire.Request) (any, error) {
 		return nil, wire.Refuse("ValidationError", "Resource %s does not exist for stack %s", id, s.ID)
 	}
 	return struct{ StackResourceDetail resourceXML }{s.resources[id].describe()}, nil
+}
+
+func (s *Stack) listResources(r *wire.Request) (any, error) {
+	var all []resourceXML
+	for _, id := range slices.Sorted(maps.Keys(s.resources)) {
+		all = append(all, s.resources[id].describe())
+	}
+	page, next, err := wire.Page(all, 8, r.Values.Get("NextToken"), "")
+	return struct {
+		Resources []resourceXML `xml:"StackResourceSummaries>member"`
+		NextToken string        `xml:",omitempty"`
+	}{page, next}, err
+}
+
+func (s *Stack) getTemplate(*wire.Request) (any, error) {
+	return struct{ TemplateBody string }{template.Format(s.latest.Template)}, nil
 }

@@ -1,15 +1,16 @@
-// Package ec2 simulates subnets and launch templates.
+// Package ec2 simulates subnets, launch templates, instances, images and security groups.
 package ec2
 
 import (
 	"strings"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/ami"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
 
-// Service holds the account's subnets and launch templates.
+// Service holds what the account has in EC2.
 type Service struct {
 	clock     *clock.Clock
 	journal   *journal.Journal
@@ -17,11 +18,14 @@ type Service struct {
 	subnets   map[string]*Subnet
 	templates []*LaunchTemplate
 	created   int
+	images    *ami.Catalog
+	instances []*Instance
+	admitted  map[string][]string
 }
 
 // New returns a service that holds nothing.
-func New(c *clock.Clock, j *journal.Journal, pages wire.PageSize) *Service {
-	return &Service{clock: c, journal: j, pages: pages, subnets: map[string]*Subnet{}}
+func New(c *clock.Clock, j *journal.Journal, images *ami.Catalog, pages wire.PageSize) *Service {
+	return &Service{clock: c, journal: j, pages: pages, images: images, subnets: map[string]*Subnet{}, admitted: map[string][]string{}}
 }
 
 // Protocol implements [wire.Service].
@@ -29,15 +33,18 @@ func (*Service) Protocol() wire.Protocol { return wire.EC2Query }
 
 // Prepare implements [wire.Service].
 func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
+	op := &wire.Operation{Action: r.Action, Resource: "*"}
+	if describe := map[string]func(*wire.Request) (any, error){
+		"DescribeSubnets": s.describeSubnets, "DescribeInstances": s.describeInstances,
+		"DescribeImages": s.describeImages, "DescribeSecurityGroups": s.describeSecurityGroups,
+	}[r.Action]; describe != nil {
+		op.Run = func() (any, error) { return describe(r) }
+		return op, nil
+	}
 	for key := range r.Values {
-		if strings.HasPrefix(key, "Filter.") && r.Action != "DescribeSubnets" || key == "DryRun" || key == "MinVersion" || key == "MaxVersion" {
+		if strings.HasPrefix(key, "Filter.") || key == "DryRun" || key == "MinVersion" || key == "MaxVersion" {
 			return nil, wire.NotSimulated(key + " of ec2:" + r.Action)
 		}
-	}
-	op := &wire.Operation{Action: r.Action, Resource: "*"}
-	if r.Action == "DescribeSubnets" {
-		op.Run = func() (any, error) { return s.describeSubnets(r) }
-		return op, nil
 	}
 
 	id, name := r.Values.Get("LaunchTemplateId"), r.Values.Get("LaunchTemplateName")
@@ -46,9 +53,18 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 	case "DescribeLaunchTemplateVersions":
 		run = s.describeVersions
 	case "CreateLaunchTemplateVersion":
-		run, op.Writes, op.Resource = s.createVersion, true, wire.ARN("ec2", "launch-template/"+id)
+		run = s.createVersion
+	case "ModifyLaunchTemplate":
+		run = (*LaunchTemplate).setDefault
+	case "DeleteLaunchTemplateVersions":
+		run = (*LaunchTemplate).deleteVersions
+	case "TerminateInstances":
+		return s.terminateInstances(r), nil
 	default:
 		return nil, wire.NotSimulated("ec2:" + r.Action)
+	}
+	if op.Writes = !strings.HasPrefix(r.Action, "Describe"); op.Writes {
+		op.Resource = wire.ARN("ec2", "launch-template/"+id)
 	}
 	if t, err := s.LaunchTemplate(id, name); err == nil {
 		op.Target = t.Name

@@ -17,6 +17,7 @@ type LaunchTemplate struct {
 	ID, Name string
 	Default  int
 	Versions []*Version
+	numbered int
 	replays  map[string]replay // by client token
 }
 
@@ -53,7 +54,8 @@ func (s *Service) DeleteLaunchTemplate(id string) {
 
 // AddVersion adds a version that holds exactly data.
 func (s *Service) AddVersion(t *LaunchTemplate, data map[string]string) *Version {
-	v := &Version{Number: len(t.Versions) + 1, Data: data, created: s.clock.Now()}
+	t.numbered++
+	v := &Version{Number: t.numbered, Data: data, created: s.clock.Now()}
 	t.Versions = append(t.Versions, v)
 	return v
 }
@@ -79,14 +81,32 @@ func (t *LaunchTemplate) Version(which string) (*Version, error) {
 	n, _ := strconv.Atoi(which)
 	switch which {
 	case "$Latest":
-		n = len(t.Versions)
+		n = t.Versions[len(t.Versions)-1].Number
 	case "$Default":
 		n = t.Default
 	}
-	if n < 1 || n > len(t.Versions) {
+	i := slices.IndexFunc(t.Versions, func(v *Version) bool { return v.Number == n })
+	if i < 0 {
 		return nil, wire.Refuse("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s of %s.", which, t.ID)
 	}
-	return t.Versions[n-1], nil
+	return t.Versions[i], nil
+}
+
+func (t *LaunchTemplate) setDefault(r *wire.Request) (any, error) {
+	v, err := t.Version(r.Values.Get("SetDefaultVersion"))
+	if err == nil {
+		t.Default = v.Number
+	}
+	return struct{}{}, err
+}
+
+func (t *LaunchTemplate) deleteVersions(r *wire.Request) (any, error) {
+	doomed := r.List("LaunchTemplateVersion")
+	if slices.Contains(doomed, strconv.Itoa(t.Default)) {
+		return nil, wire.Refuse("InvalidParameterValue", "The default version cannot be deleted.")
+	}
+	t.Versions = slices.DeleteFunc(t.Versions, func(v *Version) bool { return slices.Contains(doomed, strconv.Itoa(v.Number)) })
+	return struct{}{}, nil
 }
 
 type versionXML struct {
@@ -99,10 +119,11 @@ type versionXML struct {
 	ImageID      string    `xml:"launchTemplateData>imageId,omitempty"`
 	InstanceType string    `xml:"launchTemplateData>instanceType,omitempty"`
 	UserData     string    `xml:"launchTemplateData>userData,omitempty"`
+	Profile      string    `xml:"launchTemplateData>iamInstanceProfile>name,omitempty"`
 }
 
 func (t *LaunchTemplate) describe(v *Version) versionXML {
-	return versionXML{t.ID, t.Name, v.Number, v.description, v.Number == t.Default, v.created, v.Data["ImageId"], v.Data["InstanceType"], v.Data["UserData"]}
+	return versionXML{t.ID, t.Name, v.Number, v.description, v.Number == t.Default, v.created, v.Data["ImageId"], v.Data["InstanceType"], v.Data["UserData"], v.Data["IamInstanceProfile"]}
 }
 
 func (s *Service) describeVersions(t *LaunchTemplate, r *wire.Request) (any, error) {

@@ -2,6 +2,7 @@ package eks
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -25,13 +26,14 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 		return &wire.Operation{Action: "DescribeAddonVersions", Resource: "*", Target: r.Values.Get("addonName"), Run: run}, nil
 	}
 	// The other paths are /clusters/NAME[/COLLECTION[/MEMBER[/VERB]]].
-	parts := strings.Split(r.Path, "/")
+	parts := strings.Split(r.RawPath, "/")
 	call := &clusterCall{service: s, request: r}
 	if len(parts) > 2 {
 		call.cluster, parts[2] = parts[2], "*"
 	}
 	if len(parts) > 4 {
-		call.member, parts[4] = parts[4], "*"
+		call.member, _ = url.PathUnescape(parts[4]) // It was escaped a moment ago.
+		parts[4] = "*"
 	}
 	switch r.Method + " " + strings.Join(parts, "/") {
 	case "GET /clusters/*":
@@ -56,6 +58,22 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 	case "GET /clusters/*/node-groups/*":
 		call.group = call.member
 		return call.operation("DescribeNodegroup", func(c *Cluster) (any, error) { return c.describeNodegroup(call.group) }), nil
+	case "POST /clusters/*/insights":
+		return call.operation("ListInsights", call.listInsights), nil
+	case "GET /clusters/*/insights/*":
+		return call.operation("DescribeInsight", call.describeInsight), nil
+	case "GET /clusters/*/insights-refresh":
+		return call.operation("DescribeInsightsRefresh", (*Cluster).describeRefresh), nil
+	case "POST /clusters/*/insights-refresh":
+		op := call.operation("StartInsightsRefresh", (*Cluster).refreshInsights)
+		op.Writes = true
+		return op, nil
+	case "GET /clusters/*/access-entries/*":
+		return call.accessEntry("DescribeAccessEntry"), nil
+	case "DELETE /clusters/*/access-entries/*":
+		return call.accessEntry("DeleteAccessEntry"), nil
+	case "POST /clusters/*/node-groups/*/update-config":
+		return call.updateNodegroupConfig()
 	case "POST /clusters/*/updates":
 		return call.updateCluster()
 	case "POST /clusters/*/addons/*/update":

@@ -2,11 +2,14 @@ package eks
 
 import (
 	"cmp"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
@@ -22,23 +25,33 @@ const (
 
 // ClusterSpec describes a cluster to create.
 type ClusterSpec struct {
-	Name          string                   `yaml:"name"`
-	Version       minor.Version            `yaml:"version"`
-	UpgradePolicy string                   `yaml:"upgradePolicy"`
-	FreeAddresses *int                     `yaml:"freeAddresses"`
-	InsightErrors bool                     `yaml:"insightErrors"`
-	Fargate       minor.Version            `yaml:"fargate"`
-	Addons        map[string]AddonSpec     `yaml:"addons"`
-	Nodegroups    map[string]NodegroupSpec `yaml:"nodegroups"`
-	CreatingFor   time.Duration            `yaml:"creatingFor"`
-	Subnets       []string                 `yaml:"-"`
+	Name          string        `yaml:"name"`
+	Version       minor.Version `yaml:"version"`
+	UpgradePolicy string        `yaml:"upgradePolicy"`
+	FreeAddresses *int          `yaml:"freeAddresses"`
+	Insights      []Insight     `yaml:"insights"`
+	// Issue is the code of a health issue.
+	Issue          string `yaml:"issue"`
+	Private        bool   `yaml:"private"`
+	Authentication string `yaml:"authentication"`
+	// Access gives the handler an access entry.
+	Access        bool                        `yaml:"access"`
+	ScalingGroups map[string]autoscaling.Spec `yaml:"scalingGroups"`
+	Fargate       minor.Version               `yaml:"fargate"`
+	Addons        map[string]AddonSpec        `yaml:"addons"`
+	Nodegroups    map[string]NodegroupSpec    `yaml:"nodegroups"`
+	CreatingFor   time.Duration               `yaml:"creatingFor"`
+	Subnets       []string                    `yaml:"-"`
 }
 
 // Cluster is a control plane with its add-ons and managed groups.
 type Cluster struct {
 	lifecycle
-	// InsightErrors is whether an upgrade insight is in ERROR.
-	InsightErrors bool
+	Insights []Insight
+	// Access holds the access entries, by principal.
+	Access map[string]AccessEntry
+	// Endpoint and CA, which is in base64, are those of its Kubernetes API.
+	Endpoint, CA string
 
 	service *Service
 	name    string
@@ -49,6 +62,9 @@ type Cluster struct {
 	addons  map[string]*addon
 	groups  map[string]*nodegroup
 	replays map[string]replay
+
+	issue, authentication string
+	refreshed             time.Time
 
 	previous  minor.Version
 	movedAt   time.Time
@@ -63,7 +79,8 @@ func (s *Service) CreateCluster(spec ClusterSpec) (*Cluster, error) {
 	c := &Cluster{
 		lifecycle: lifecycle{arn: wire.ARN("eks", "cluster/"+spec.Name), created: now, ready: now.Add(spec.CreatingFor)},
 		service:   s, name: spec.Name, version: cmp.Or(spec.Version, DefaultVersion), subnets: spec.Subnets,
-		policy: cmp.Or(spec.UpgradePolicy, extendedPolicy), fargate: spec.Fargate, InsightErrors: spec.InsightErrors,
+		policy: cmp.Or(spec.UpgradePolicy, extendedPolicy), fargate: spec.Fargate, Insights: slices.Clone(spec.Insights),
+		issue: spec.Issue, authentication: cmp.Or(spec.Authentication, "API"), Access: map[string]AccessEntry{},
 		addons: map[string]*addon{}, groups: map[string]*nodegroup{}, replays: map[string]replay{},
 	}
 	switch {
@@ -84,7 +101,21 @@ func (s *Service) CreateCluster(spec ClusterSpec) (*Cluster, error) {
 		c.SetFreeAddresses(*spec.FreeAddresses)
 	}
 	s.clusters[c.name] = c
-	return c, c.Add(spec.Addons, spec.Nodegroups)
+	endpoint, ca := s.Address(c.name, spec.Private)
+	c.Endpoint, c.CA = endpoint, base64.StdEncoding.EncodeToString(ca)
+	return c, errors.Join(c.Add(spec.Addons, spec.Nodegroups), c.AddScalingGroups(spec.ScalingGroups))
+}
+
+// AddScalingGroups creates self-managed groups whose nodes have joined already.
+func (c *Cluster) AddScalingGroups(groups map[string]autoscaling.Spec) error {
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		spec := groups[name]
+		spec.Version = cmp.Or(spec.Version, c.version)
+		if _, err := c.service.Scaling.Create(c.name, name, spec, true); err != nil {
+			return fmt.Errorf("group %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // Add creates add-ons and groups.
@@ -111,7 +142,12 @@ func (s *Service) Cluster(name string) (*Cluster, error) {
 }
 
 // Delete removes the cluster with all that it holds.
-func (c *Cluster) Delete() { delete(c.service.clusters, c.name) }
+func (c *Cluster) Delete() {
+	for _, g := range c.groups {
+		g.machines.Delete()
+	}
+	delete(c.service.clusters, c.name)
+}
 
 // SetFreeAddresses leaves n addresses free in all the cluster's subnets together.
 func (c *Cluster) SetFreeAddresses(n int) {
@@ -140,7 +176,11 @@ func (c *Cluster) SetVersion(to minor.Version) error {
 	if to <= c.version || !c.service.Offers(to) {
 		return invalidParameter("Unsupported Kubernetes minor version update from %s to %s", c.version, to)
 	}
-	c.previous, c.version, c.movedAt = to-1, to, c.service.Clock.Now()
+	now := c.service.Clock.Now()
+	c.previous, c.version, c.movedAt = to-1, to, now
+	c.updates = append(c.updates, &Update{
+		id: c.service.newID(), kind: "VersionUpdate", params: []param{{"Version", to.String()}}, change: &journal.Change{Started: now.Add(-hopTime), Ended: now},
+	})
 	return nil
 }
 
@@ -178,7 +218,7 @@ func (c *Cluster) UpdateVersion(in VersionUpdate, by *journal.Invocation) (*Upda
 		err = invalidParameter("Unsupported Kubernetes minor version update from %s to %s", c.version, to)
 	}
 	if err == nil {
-		err = c.checkReadiness(in.Force)
+		err = c.checkReadiness(to, in.Force)
 	}
 	if err != nil {
 		return nil, err
@@ -218,7 +258,11 @@ func (c *Cluster) checkDowngrade(to minor.Version) error {
 	return nil
 }
 
-func (c *Cluster) checkReadiness(force bool) error {
+func (c *Cluster) checkReadiness(to minor.Version, force bool) error {
+	category := upgradeReadiness
+	if to < c.version {
+		category = rollbackReadiness
+	}
 	busy := false
 	for _, a := range c.addons {
 		busy = busy || a.running.active()
@@ -235,7 +279,7 @@ func (c *Cluster) checkReadiness(force bool) error {
 		return inUse("Cannot update because cluster %s currently has an update in progress", c.name)
 	case free < neededAddresses:
 		return invalidRequest("Provided subnets have %d free IPs. Need at least %d IPs", free, neededAddresses)
-	case c.InsightErrors && !force && c.service.Unsure[unsure.InsightsBlock]:
+	case c.insightsFail(category) && !force && c.service.Unsure[unsure.InsightsBlock]:
 		return wire.Refuse("InvalidStateException", "Cluster has readiness insights in ERROR. Resolve them or use the force flag")
 	}
 	return nil
@@ -268,7 +312,7 @@ func (c *Cluster) reportedVersion() minor.Version {
 // Snapshot returns the truth about the cluster.
 func (c *Cluster) Snapshot() *journal.Cluster {
 	view := &journal.Cluster{
-		Version: c.version, Fargate: c.fargate,
+		Version: c.version, Fargate: c.fargate, ScalingGroups: c.service.Scaling.States(c.name),
 		Addons: map[string]journal.AddonState{}, Nodegroups: map[string]journal.NodegroupState{},
 	}
 	if c.service.Clock.Now().Before(c.flapUntil) {
@@ -281,7 +325,7 @@ func (c *Cluster) Snapshot() *journal.Cluster {
 		}
 	}
 	for name, g := range c.groups {
-		state := journal.NodegroupState{Version: g.version, Kubelet: g.kubelet, Status: c.groupStatus(g), Release: g.release, Rolls: g.rolls}
+		state := journal.NodegroupState{Version: g.version, Kubelet: g.kubelet, Status: c.groupStatus(g), Release: g.release, Rolls: g.rolls, Size: g.size}
 		if g.template != nil {
 			state.TemplateVersion, state.TemplateData = g.templateVersion.Number, g.templateVersion.Data
 		}

@@ -16,8 +16,17 @@ func (c *Cluster) describe() wire.Object {
 		"version": c.reportedVersion().String(), "platformVersion": "eks.1",
 		"status":             cmp.Or(c.transition(c.service.Clock.Now()), "ACTIVE"),
 		"resourcesVpcConfig": wire.Object{"subnetIds": c.subnets},
-		"upgradePolicy":      wire.Object{"supportType": c.policy},
+		"endpoint":           c.Endpoint, "certificateAuthority": wire.Object{"data": c.CA},
+		"accessConfig": wire.Object{"authenticationMode": c.authentication}, "health": health(c.issue),
+		"upgradePolicy": wire.Object{"supportType": c.policy},
 	}}
+}
+
+func health(code string) wire.Object {
+	if code == "" {
+		return wire.Object{"issues": []wire.Object{}}
+	}
+	return wire.Object{"issues": []wire.Object{{"code": code, "message": "The simulator was told to report this."}}}
 }
 
 func (u *Update) describe() wire.Object {
@@ -59,14 +68,10 @@ func (c *Cluster) describeNodegroup(name string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	issues := []wire.Object{}
-	if g.degraded {
-		issues = append(issues, wire.Object{"code": "AsgInstanceLaunchFailures", "message": "Could not launch On-Demand Instances."})
-	}
 	group := wire.Object{
 		"nodegroupName": name, "nodegroupArn": g.arn, "clusterName": c.name, "createdAt": wire.Epoch(g.created),
 		"version": g.version.String(), "releaseVersion": g.release, "amiType": g.amiType, "status": c.groupStatus(g),
-		"subnets": c.subnets, "health": wire.Object{"issues": issues},
+		"subnets": c.subnets, "health": health(g.issue), "nodeRole": g.role,
 		"scalingConfig": wire.Object{"minSize": 0, "desiredSize": g.size, "maxSize": max(2*g.size, 1)},
 		"updateConfig":  wire.Object{"maxUnavailable": g.maxUnavailable},
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ami"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
@@ -36,7 +37,10 @@ type Config struct {
 	Clock   *clock.Clock
 	Journal *journal.Journal
 	EC2     *ec2.Service
+	Scaling *autoscaling.Service
 	Images  *ami.Catalog
+	// Address is a cluster's endpoint, and its certificate authority in PEM.
+	Address func(cluster string, private bool) (endpoint string, ca []byte)
 	Unsure  unsure.Settings
 	Pages   wire.PageSize
 }
@@ -48,6 +52,7 @@ type Service struct {
 	catalog  map[string][]AddonRelease
 	mishaps  []*Mishap
 	serial   int
+	updating int
 }
 
 // New returns a service without clusters.
@@ -56,6 +61,9 @@ func New(config Config) *Service {
 	s.scheduleEndsOfSupport()
 	return s
 }
+
+// Updating reports whether an update of anything is under way.
+func (s *Service) Updating() bool { return s.updating > 0 }
 
 func (s *Service) newID() string {
 	s.serial++

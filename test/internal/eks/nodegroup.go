@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ami"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
@@ -25,10 +26,12 @@ type NodegroupSpec struct {
 	Size           *int          `yaml:"size"`
 	MaxUnavailable int           `yaml:"maxUnavailable"`
 	// LaunchTemplate is a name. A template that holds an ImageId makes the group CUSTOM.
-	LaunchTemplate        string        `yaml:"launchTemplate"`
-	LaunchTemplateVersion string        `yaml:"launchTemplateVersion"`
-	Degraded              bool          `yaml:"degraded"`
-	CreatingFor           time.Duration `yaml:"creatingFor"`
+	LaunchTemplate        string `yaml:"launchTemplate"`
+	LaunchTemplateVersion string `yaml:"launchTemplateVersion"`
+	// Issue is the code of a health issue, which makes the group DEGRADED.
+	Issue       string        `yaml:"issue"`
+	Role        string        `yaml:"role"`
+	CreatingFor time.Duration `yaml:"creatingFor"`
 }
 
 type nodegroup struct {
@@ -38,7 +41,8 @@ type nodegroup struct {
 	template       *ec2.LaunchTemplate
 	size           int
 	maxUnavailable int
-	degraded       bool
+	issue, role    string
+	machines       *autoscaling.Group
 	rolls          int
 }
 
@@ -58,7 +62,7 @@ func (c *Cluster) CreateNodegroup(name string, spec NodegroupSpec) (err error) {
 	}
 	g := &nodegroup{
 		lifecycle: lifecycle{arn: wire.ARN("eks", "nodegroup/"+c.name+"/"+name+"/"+s.newID()), created: now, ready: now.Add(spec.CreatingFor)},
-		amiType:   cmp.Or(spec.AMIType, "AL2023_x86_64_STANDARD"), size: 2, maxUnavailable: max(spec.MaxUnavailable, 1), degraded: spec.Degraded,
+		amiType:   cmp.Or(spec.AMIType, "AL2023_x86_64_STANDARD"), size: 2, maxUnavailable: max(spec.MaxUnavailable, 1), issue: spec.Issue, role: spec.Role,
 	}
 	if spec.Size != nil {
 		g.size = *spec.Size
@@ -78,23 +82,17 @@ func (c *Cluster) CreateNodegroup(name string, spec NodegroupSpec) (err error) {
 		return err
 	}
 	c.groups[name] = g
-	return nil
+	return c.startMachines(name, g, spec.CreatingFor == 0)
 }
 
 // DeleteNodegroup has a group be DELETING for a while and then gone.
 func (c *Cluster) DeleteNodegroup(name string, takes time.Duration) error {
 	g, err := c.nodegroup(name)
 	if err == nil {
-		c.retire(&g.lifecycle, takes, func() { delete(c.groups, name) })
-	}
-	return err
-}
-
-// Resize sets a group's desired size.
-func (c *Cluster) Resize(name string, size int) error {
-	g, err := c.nodegroup(name)
-	if err == nil {
-		g.size = size
+		c.retire(&g.lifecycle, takes, func() {
+			g.machines.Delete()
+			delete(c.groups, name)
+		})
 	}
 	return err
 }
@@ -108,7 +106,7 @@ func (c *Cluster) nodegroup(name string) (*nodegroup, error) {
 
 // groupStatus shows nothing of a failed update.
 func (c *Cluster) groupStatus(g *nodegroup) string {
-	if g.degraded {
+	if g.issue != "" {
 		return cmp.Or(g.transition(c.service.Clock.Now()), "DEGRADED")
 	}
 	return cmp.Or(g.transition(c.service.Clock.Now()), "ACTIVE")
@@ -184,7 +182,11 @@ func (c *Cluster) UpdateNodegroup(name string, in NodegroupUpdate, by *journal.I
 	u.change = &journal.Change{By: by, Kind: journal.Nodegroup, Name: name, To: strings.Join(to, " "), Forced: in.Force}
 	if next != g.nodes {
 		u.takes += nodeTime * time.Duration((g.size+g.maxUnavailable-1)/g.maxUnavailable)
-		u.apply = func() { g.nodes, g.rolls = next, g.rolls+1 }
+		u.apply = func() {
+			if g.nodes, g.rolls = next, g.rolls+1; c.groups[name] == g && c.service.clusters[c.name] == c {
+				c.swapMachines(name, g)
+			}
+		}
 	}
 	return c.start(&g.lifecycle, u), nil
 }

@@ -110,7 +110,9 @@ func (c *Cluster) start(object *lifecycle, u *Update) *Update {
 		break
 	}
 	object.running, object.updates = u, append(object.updates, u)
+	s.updating++
 	s.Clock.After(u.takes, func() {
+		s.updating--
 		u.change.Ended, u.change.Failed = s.Clock.Now(), u.code != ""
 		if !u.change.Failed {
 			u.apply()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -39,7 +40,7 @@ func New(c *clock.Clock, j *journal.Journal) *Gateway {
 	return &Gateway{clock: c, journal: j, services: map[string]wire.Service{}, callers: map[string]*Caller{}}
 }
 
-// Route serves the requests that are signed for name, which is also the service's prefix in IAM.
+// Route serves the requests that are signed for name.
 func (g *Gateway) Route(name string, s wire.Service) { g.services[name] = s }
 
 // Admit makes a caller's credentials valid.
@@ -106,6 +107,9 @@ func (g *Gateway) decode(x *exchange, r *http.Request, body []byte) (err error) 
 	}
 	key, region, name := scope[0], scope[2], scope[3]
 	caller, service := g.callers[key], g.services[name]
+	if name == "monitoring" {
+		name = "cloudwatch" // Its prefix in IAM.
+	}
 	x.call.Action = name + ":"
 	if caller != nil {
 		x.caller, x.call.By = caller, caller.Invocation
@@ -121,7 +125,7 @@ func (g *Gateway) decode(x *exchange, r *http.Request, body []byte) (err error) 
 		return wire.NotSimulated("the region " + region)
 	}
 
-	request := &wire.Request{By: caller.Invocation, Method: r.Method, Path: r.URL.Path, Values: r.URL.Query(), Body: body}
+	request := &wire.Request{By: caller.Invocation, Role: caller.Session.Role, Method: r.Method, Path: r.URL.Path, RawPath: r.URL.EscapedPath(), Values: r.URL.Query(), Body: body}
 	_, request.Action, _ = strings.Cut(r.Header.Get("X-Amz-Target"), ".")
 	if x.protocol.IsQuery() {
 		if request.Values, err = url.ParseQuery(string(body)); err != nil {
@@ -142,7 +146,10 @@ func (g *Gateway) execute(x *exchange) (any, error) {
 	if !session.Expires.IsZero() && g.clock.Now().After(session.Expires) {
 		return nil, x.protocol.Expired()
 	}
-	needs := append([]iam.Need{{Action: x.call.Action, Resource: x.operation.Resource}}, x.operation.Also...)
+	context := iam.Context{}
+	maps.Copy(context, session.Context)
+	maps.Copy(context, x.operation.Context)
+	needs := append([]iam.Need{{Action: x.call.Action, Resource: x.operation.Resource, Context: context}}, x.operation.Also...)
 	for _, need := range needs {
 		if !session.Role.Allows(need) || g.revoked(need.Action, x.call.Target) {
 			return nil, x.protocol.Denied(fmt.Sprintf(

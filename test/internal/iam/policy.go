@@ -14,8 +14,11 @@ import (
 type Need struct {
 	Action   string
 	Resource string
-	Context  map[string]string // condition keys
+	Context  Context
 }
+
+// Context holds condition keys.
+type Context map[string]string
 
 // Role is a named set of permissions.
 type Role struct {

@@ -22,10 +22,16 @@ type Session struct {
 	Credentials
 	Role    *Role
 	Expires time.Time // zero for never
+	// Context holds the condition keys that all of its requests have.
+	Context Context
 }
 
-// Assume returns a session with keys that no other has. They cannot be mistaken for real ones.
+// Assume returns a session with new keys.
 func (r *Role) Assume(expires time.Time) *Session {
-	keys := Credentials{"SIMULATED" + rand.Text()[:11], "secret" + rand.Text(), "token" + rand.Text()}
-	return &Session{keys, r, expires}
+	return &Session{Credentials: NewCredentials(), Role: r, Expires: expires}
+}
+
+// NewCredentials makes keys that no other has. They cannot be mistaken for real ones.
+func NewCredentials() Credentials {
+	return Credentials{"SIMULATED" + rand.Text()[:11], "secret" + rand.Text(), "token" + rand.Text()}
 }

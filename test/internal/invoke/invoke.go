@@ -47,7 +47,9 @@ type Runner struct {
 	Gateway *gateway.Gateway
 	// Snapshot is the truth about a cluster, or nil if there is none of that name.
 	Snapshot func(cluster string) *journal.Cluster
-	Crashes  []*Crash
+	// Print takes what a function wrote to stdout.
+	Print   func([]byte)
+	Crashes []*Crash
 }
 
 // Job is an event for a function.
@@ -55,9 +57,12 @@ type Job struct {
 	Function *lambda.Function
 	Role     *iam.Role
 	// About is copied into the journal for each invocation of the event.
-	About journal.Invocation
-	Event func(iam.Credentials) []byte
-	// Decode reads a response as a reply to CloudFormation.
+	About   journal.Invocation
+	Event   func(iam.Credentials) []byte
+	Context iam.Context
+	// Started, if set, is told of each invocation.
+	Started func(*journal.Invocation)
+	// Decode, if set, reads a response as a reply to CloudFormation.
 	Decode func([]byte) (*journal.Reply, error)
 }
 
@@ -72,10 +77,9 @@ func (r *Runner) run(job Job) *journal.Invocation {
 	ctx, kill := context.WithCancel(context.Background())
 	defer kill()
 	var (
-		inv     = new(job.About)
-		session *iam.Session
-		twin    *journal.Invocation
-		repeat  bool
+		inv    = new(job.About)
+		twin   *journal.Invocation
+		repeat bool
 	)
 	caller := &gateway.Caller{Invocation: inv}
 	caller.Before = func(call *journal.Call) bool {
@@ -96,23 +100,22 @@ func (r *Runner) run(job Job) *journal.Invocation {
 		}
 		return ctx.Err() == nil
 	}
-	r.Clock.Do(func() {
-		session = job.Role.Assume(r.Clock.Now().Add(sessionLifetime))
-		caller.Session = session
-		r.Gateway.Admit(caller)
-		inv.Secrets = []string{session.SecretAccessKey, session.SessionToken}
-		inv.Before = r.Snapshot(inv.Declared.Text("ClusterName"))
-		r.Journal.Add(inv)
+	var began time.Time
+	result, err := job.Function.Invoke(ctx, func(own iam.Credentials) []byte {
+		r.Clock.Do(func() { r.admit(job, caller, own) })
+		began = time.Now()
+		return job.Event(caller.Session.Credentials)
 	})
-
-	began := time.Now()
-	response, err := job.Function.Invoke(ctx, job.Event(session.Credentials))
 	r.Clock.Do(func() {
-		inv.Took, inv.After = time.Since(began), r.Snapshot(inv.Declared.Text("ClusterName"))
-		if err == nil {
-			inv.Reply, err = job.Decode(response)
+		inv.Took, inv.After, inv.Response = time.Since(began), r.Snapshot(inv.Declared.Text("ClusterName")), result.Response
+		r.Print(result.Output)
+		if job.Decode == nil && errors.Is(err, lambda.ErrFailed) {
+			return // It asks for its event again.
 		}
-		if inv.Killed = errors.Is(err, lambda.ErrKilled); !inv.Killed {
+		if err == nil && job.Decode != nil {
+			inv.Reply, err = job.Decode(result.Response)
+		}
+		if inv.Killed = errors.Is(err, lambda.ErrKilled); !inv.Killed && err != nil {
 			inv.Crash = err
 		}
 	})
@@ -123,6 +126,21 @@ func (r *Runner) run(job Job) *journal.Invocation {
 		return twin
 	}
 	return inv
+}
+
+func (r *Runner) admit(job Job, caller *gateway.Caller, own iam.Credentials) {
+	inv, session := caller.Invocation, job.Role.Assume(r.Clock.Now().Add(sessionLifetime))
+	if session.Context = job.Context; own.AccessKeyID != "" {
+		session.Credentials = own
+	}
+	caller.Session = session
+	r.Gateway.Admit(caller)
+	inv.Secrets = append([]string{session.SecretAccessKey, session.SessionToken}, inv.Secrets...)
+	inv.Before = r.Snapshot(inv.Declared.Text("ClusterName"))
+	if job.Started != nil {
+		job.Started(inv)
+	}
+	r.Journal.Add(inv)
 }
 
 func (r *Runner) crash(call *journal.Call, kinds ...CrashKind) (struck CrashKind) {

@@ -10,10 +10,11 @@ import (
 type Cluster struct {
 	Version minor.Version
 	// Stale is the version that DescribeCluster may still report after a hop, or zero.
-	Stale      minor.Version
-	Fargate    minor.Version
-	Addons     map[string]AddonState
-	Nodegroups map[string]NodegroupState
+	Stale         minor.Version
+	Fargate       minor.Version
+	Addons        map[string]AddonState
+	Nodegroups    map[string]NodegroupState
+	ScalingGroups map[string]ScalingGroupState
 }
 
 // AddonState is an installed add-on.
@@ -39,10 +40,38 @@ type NodegroupState struct {
 	// TemplateVersion is zero, and TemplateData nil, without a launch template.
 	TemplateVersion int
 	TemplateData    map[string]string
+	Size            int
 	Rolls           int // how often its nodes have been replaced
 }
 
 // Line is, for example, "1.33 rolled 1 release 1.33.10-20260120 template 0 map[]".
 func (g NodegroupState) Line() string {
 	return fmt.Sprintf("%s rolled %d release %s template %d %v", g.Kubelet, g.Rolls, g.Release, g.TemplateVersion, g.TemplateData)
+}
+
+// ScalingGroupState is a self-managed group.
+type ScalingGroupState struct {
+	// Lowest and Highest are its instances' kubelets, or zero.
+	Lowest, Highest minor.Version
+	Desired, Max    int
+	// Added and Lifted are how far the handler has moved those two from where others put them.
+	Added, Lifted int
+	// Replaced counts the instances that the handler has terminated.
+	Replaced int
+	// Launch is its launch configuration, or its template's version and that one's kubelet.
+	Launch string
+	// Marks describes the handler's other changes.
+	Marks []string
+}
+
+// Line is, for example, "1.33 size 3 max 6 replaced 3 launches 2 for 1.33". An empty group's starts with "none".
+func (g ScalingGroupState) Line() string {
+	runs := "none"
+	if g.Lowest != 0 {
+		runs = g.Lowest.String()
+	}
+	if g.Highest != g.Lowest {
+		runs += "+" + g.Highest.String()
+	}
+	return fmt.Sprintf("%s size %d max %d replaced %d launches %s", runs, g.Desired, g.Max, g.Replaced, g.Launch)
 }

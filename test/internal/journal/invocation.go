@@ -37,6 +37,7 @@ type Invocation struct {
 	Before, After *Cluster      // nil when there is no such cluster
 	Reply         *Reply        // nil when there was none
 	Took          time.Duration // in real time
+	Response      []byte        // nil when the function failed
 	Killed        bool          // by the scenario
 	Crash         error         // why there was no reply, unless it was killed
 }

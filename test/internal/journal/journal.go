@@ -97,22 +97,28 @@ const (
 	Addon          Kind = "addon"
 	Nodegroup      Kind = "nodegroup"
 	LaunchTemplate Kind = "launch-template"
+	ScalingGroup   Kind = "scaling-group"
+	// Instance is the termination of one.
+	Instance    Kind = "instance"
+	AccessEntry Kind = "access-entry"
 )
 
 // Change is a call that AWS accepted and acted on. A replayed request token makes none.
 type Change struct {
-	By      *Invocation
-	Kind    Kind
-	Name    string // empty for the control plane
-	Object  string // tells apart two objects that had the same name
-	To      string
-	Forced  bool
-	Undoes  bool     // it takes back a temporary change
-	Lost    []string // settings of an add-on that the change discarded
-	Started time.Time
-	Ended   time.Time // zero while it runs
-	Failed  bool
-	After   *Cluster // the cluster when the change ended
+	By     *Invocation
+	Kind   Kind
+	Name   string // empty for the control plane
+	Object string // tells apart two objects that had the same name
+	To     string
+	Forced bool
+	Undoes bool // it takes back a temporary change
+	// Undrained nodes still took pods when they were taken away, and Unreplaced ones left their group short.
+	Undrained, Unreplaced bool
+	Lost                  []string // settings of an add-on that the change discarded
+	Started               time.Time
+	Ended                 time.Time // zero while it runs
+	Failed                bool
+	After                 *Cluster // the cluster when the change ended
 }
 
 // Line is, for example, "addon coredns v1.12.4-eksbuild.1".
@@ -162,3 +168,21 @@ type Log struct {
 
 // Line is the message after "log".
 func (l Log) Line() string { return "log " + l.Message }
+
+// Note is something that AWS did by itself, such as "launched web 1.33".
+type Note string
+
+// Line is the note.
+func (n Note) Line() string { return string(n) }
+
+// Message is one that a queue took.
+type Message struct{ Queue, Body string }
+
+// Line is the queue's name after "message".
+func (m Message) Line() string { return "message " + m.Queue }
+
+// Unanswered is a request to a custom resource that CloudFormation gave up on.
+type Unanswered struct{ Resource string }
+
+// Line is the logical ID after "unanswered".
+func (u Unanswered) Line() string { return "unanswered " + u.Resource }

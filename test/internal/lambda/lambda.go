@@ -6,16 +6,24 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
 )
 
 // ErrKilled is the end of an invocation whose context was cancelled.
 var ErrKilled = errors.New("the function was killed")
+
+// ErrFailed is an error that the function returned.
+var ErrFailed = errors.New("the function failed")
 
 // Function is a program and its idle processes. It is safe for concurrent use.
 type Function struct {
 	Path string
 	// Env is all that the program sees of an environment, apart from Lambda's own variables.
 	Env []string
+
+	// OwnKeys gives each process credentials in its environment, as Lambda does.
+	OwnKeys bool
 
 	mu   sync.Mutex
 	idle []*sandbox
@@ -33,28 +41,35 @@ func Environment(endpoint, region string) []string {
 	}
 }
 
-// Invoke sends one event and returns the response. Cancelling ctx kills the process.
-func (f *Function) Invoke(ctx context.Context, event []byte) ([]byte, error) {
+// Result is what an invocation gave.
+type Result struct {
+	Response []byte
+	// Output is what it wrote to stdout.
+	Output []byte
+}
+
+// Invoke sends one event, which is made once the process and its keys are known. Cancelling ctx kills the process.
+func (f *Function) Invoke(ctx context.Context, event func(own iam.Credentials) []byte) (r Result, err error) {
 	s, err := f.sandbox()
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	response, err := s.invoke(ctx, event)
-	if err != nil {
+	r.Response, err = s.invoke(ctx, event(s.keys))
+	if r.Output = s.printed(); err != nil {
 		s.stop()
-		return nil, err
+		return r, err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.idle = append(f.idle, s)
-	return response, nil
+	return r, nil
 }
 
 func (f *Function) sandbox() (*sandbox, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.idle) == 0 {
-		return start(f.Path, f.Env)
+		return start(f)
 	}
 	s := f.idle[0]
 	f.idle = f.idle[1:]

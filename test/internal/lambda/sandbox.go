@@ -8,11 +8,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
 )
 
 const (
@@ -26,6 +29,10 @@ const (
 type sandbox struct {
 	process *exec.Cmd
 	server  *httptest.Server
+	keys    iam.Credentials
+	// stdout is a file, so that all of an invocation's output is there when it ends.
+	stdout  *os.File
+	read    int64
 	output  tail
 	events  chan []byte
 	results chan result
@@ -37,19 +44,27 @@ type result struct {
 	failed bool
 }
 
-func start(path string, env []string) (*sandbox, error) {
+func start(f *Function) (_ *sandbox, err error) {
 	s := &sandbox{events: make(chan []byte, 1), results: make(chan result, 1), exited: make(chan struct{})}
+	if s.stdout, err = os.CreateTemp("", "eks-upgrade-sim-"); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(s.stdout.Name()) // It lives on while it is open.
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /2018-06-01/runtime/invocation/next", s.next)
 	mux.HandleFunc("POST /2018-06-01/runtime/invocation/{id}/{outcome}", s.finish)
 	s.server = httptest.NewServer(mux)
 
-	s.process = exec.Command(path)
-	s.process.Env = append(slices.Clone(env), "AWS_LAMBDA_RUNTIME_API="+s.server.Listener.Addr().String())
-	s.process.Stdout, s.process.Stderr = &s.output, &s.output
+	s.process = exec.Command(f.Path)
+	s.process.Env = append(slices.Clone(f.Env), "AWS_LAMBDA_RUNTIME_API="+s.server.Listener.Addr().String())
+	if f.OwnKeys {
+		s.keys = iam.NewCredentials()
+		s.process.Env = append(s.process.Env, s.keys.Environment()...)
+	}
+	s.process.Stdout, s.process.Stderr = s.stdout, &s.output
 	if err := s.process.Start(); err != nil {
 		s.server.Close()
-		return nil, fmt.Errorf("starting the function: %w", err)
+		return nil, errors.Join(fmt.Errorf("starting the function: %w", err), s.stdout.Close())
 	}
 	go func() {
 		_ = s.process.Wait() // Any exit is a fault, which invoke reports.
@@ -82,7 +97,7 @@ func (s *sandbox) invoke(ctx context.Context, event []byte) ([]byte, error) {
 		case ctx.Err() != nil:
 			return nil, ErrKilled
 		case r.failed:
-			return nil, fmt.Errorf("the function failed: %s", r.body)
+			return nil, fmt.Errorf("%w: %s", ErrFailed, r.body)
 		case len(r.body) > MaxPayload:
 			return nil, errors.New("the function's response is over Lambda's limit")
 		}
@@ -96,7 +111,14 @@ func (s *sandbox) invoke(ctx context.Context, event []byte) ([]byte, error) {
 	}
 }
 
+func (s *sandbox) printed() []byte {
+	text, _ := io.ReadAll(io.NewSectionReader(s.stdout, s.read, 1<<30)) // What can be read is all there is.
+	s.read += int64(len(text))
+	return text
+}
+
 func (s *sandbox) stop() {
+	defer s.stdout.Close()
 	_ = s.process.Process.Kill() // It may have exited.
 	<-s.exited
 	s.server.CloseClientConnections()

@@ -104,6 +104,13 @@ func (s *Service) put(in request) (any, error) {
 	return out, nil
 }
 
+// Print takes a function's output, which Lambda logs by itself.
+func (s *Service) Print(output []byte) {
+	for line := range strings.Lines(string(output)) {
+		s.journal.Add(journal.Log{Message: strings.TrimSpace(line), Metrics: embeddedMetrics(line)})
+	}
+}
+
 func timely(at, now time.Time) bool {
 	return at.After(now.Add(-14*24*time.Hour)) && at.Before(now.Add(2*time.Hour))
 }

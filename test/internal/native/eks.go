@@ -8,6 +8,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
@@ -68,8 +69,14 @@ func (c cluster) Create(p *clock.Process, r *request) (result, error) {
 }
 
 func (c cluster) Read(_ *clock.Process, r *request) (result, error) {
-	_, err := c.EKS.Cluster(r.ID)
-	return withARN(r.ID, wire.ARN("eks", "cluster/"+r.ID)), err
+	live, err := c.EKS.Cluster(r.ID)
+	if err != nil {
+		return result{}, err
+	}
+	return result{ID: r.ID, Attributes: template.Map{
+		"Arn": template.Text(wire.ARN("eks", "cluster/"+r.ID)), "ClusterSecurityGroupId": template.Text(ec2.ClusterSecurityGroup),
+		"Endpoint": template.Text(live.Endpoint), "CertificateAuthorityData": template.Text(live.CA),
+	}}, nil
 }
 
 func (c cluster) Update(p *clock.Process, r *request) (result, error) {
@@ -98,7 +105,7 @@ func (n nodegroup) Create(p *clock.Process, r *request) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	spec := eks.NodegroupSpec{AMIType: r.Desired.Text("AmiType"), Release: r.Desired.Text("ReleaseVersion"), CreatingFor: nodegroupTime}
+	spec := eks.NodegroupSpec{AMIType: r.Desired.Text("AmiType"), Release: r.Desired.Text("ReleaseVersion"), Role: r.Desired.Text("NodeRole"), CreatingFor: nodegroupTime}
 	if spec.Version, err = optionalVersion(r.Desired.Text("Version")); err != nil {
 		return result{}, err
 	}

@@ -45,7 +45,7 @@ func (l launchTemplate) Delete(_ *clock.Process, r *request) error {
 
 func (launchTemplate) result(t *ec2.LaunchTemplate) result {
 	return result{ID: t.ID, Attributes: template.Map{
-		"LatestVersionNumber":  template.Text(strconv.Itoa(len(t.Versions))),
+		"LatestVersionNumber":  template.Text(strconv.Itoa(t.Versions[len(t.Versions)-1].Number)),
 		"DefaultVersionNumber": template.Text(strconv.Itoa(t.Default)),
 	}}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/dynamodb"
@@ -12,6 +13,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/logs"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/serverless"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ssm"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
@@ -25,19 +27,25 @@ type (
 
 // Types implements resource types on the simulated services.
 type Types struct {
-	EKS      *eks.Service
-	EC2      *ec2.Service
-	SSM      *ssm.Service
-	DynamoDB *dynamodb.Service
-	Logs     *logs.Service
-	Unsure   unsure.Settings
+	EKS        *eks.Service
+	EC2        *ec2.Service
+	SSM        *ssm.Service
+	DynamoDB   *dynamodb.Service
+	Logs       *logs.Service
+	Scaling    *autoscaling.Service
+	Serverless *serverless.Service
+	Unsure     unsure.Settings
+	// Endpoint is the URL of every service.
+	Endpoint string
+	// Programs gives the binary behind each S3 key that a function can name.
+	Programs map[string]string
 	// Roles holds the roles that stacks have created, by ARN.
 	Roles map[string]*iam.Role
 	// Register is told of each AWS::CloudFormation::ResourceVersion.
 	Register func(typeName string, role *iam.Role)
 }
 
-// Provider returns a type's implementation. Those of AWS's types that the handler never meets
+// Provider returns a type's implementation. Types that the handler never meets
 // are created, updated and deleted without any effect.
 func (t *Types) Provider(resourceType string) cloudformation.Provider {
 	switch resourceType {
@@ -49,6 +57,18 @@ func (t *Types) Provider(resourceType string) cloudformation.Provider {
 		return addon{t}
 	case "AWS::EC2::LaunchTemplate":
 		return launchTemplate{t}
+	case "AWS::AutoScaling::AutoScalingGroup":
+		return scalingGroup{t}
+	case "AWS::EKS::AccessEntry":
+		return instant{put: t.putAccessEntry, remove: t.deleteAccessEntry}
+	case "AWS::SQS::Queue":
+		return instant{put: t.putQueue}
+	case "AWS::SQS::QueuePolicy":
+		return instant{put: t.putQueuePolicy}
+	case "AWS::Lambda::Function":
+		return instant{put: t.putFunction}
+	case "AWS::Lambda::EventSourceMapping":
+		return instant{put: t.putEventSource}
 	case "AWS::IAM::Role":
 		return instant{put: t.putRole}
 	case "AWS::DynamoDB::Table":
@@ -60,7 +80,7 @@ func (t *Types) Provider(resourceType string) cloudformation.Provider {
 	case "AWS::CloudFormation::ResourceVersion":
 		return instant{put: t.putType}
 	}
-	if !strings.HasPrefix(resourceType, "AWS::") {
+	if !strings.HasPrefix(resourceType, "AWS::") && !strings.HasPrefix(resourceType, "Custom::") {
 		return nil
 	}
 	return instant{put: func(r *request) (result, error) {
@@ -97,8 +117,14 @@ func (t *Types) putRole(r *request) (result, error) {
 	id := name(r, "RoleName")
 	arn := "arn:aws:iam::" + wire.Account + ":role/" + id
 	role, err := iam.NewRole(id, r.Desired)
-	t.Roles[arn] = role
-	return withARN(id, arn), err
+	if err != nil {
+		return result{}, err
+	}
+	if t.Roles[arn] == nil {
+		t.Roles[arn] = role
+	}
+	*t.Roles[arn] = *role // Those who hold the role get its new rights.
+	return withARN(id, arn), nil
 }
 
 func (t *Types) putTable(r *request) (result, error) {

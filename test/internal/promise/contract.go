@@ -10,6 +10,9 @@ import (
 )
 
 func (j *judge) repliesAreWellFormed() {
+	for _, u := range journal.All[journal.Unanswered](j.Entries) {
+		j.breach("CloudFormation got no answer for %s", u.Resource)
+	}
 	for _, i := range j.invocations {
 		if i.Crash != nil {
 			j.breach("%s crashed: %v", i.Line(), i.Crash)
@@ -62,8 +65,13 @@ func (j *judge) changesAreSafe() {
 			j.breach("%s is a downgrade", c.Line())
 		}
 		for name, g := range c.After.Nodegroups {
-			if g.Kubelet > c.After.Version || c.Kind == journal.ControlPlane && g.Kubelet < c.After.Version-skew {
+			if g.Kubelet > c.After.Version || c.Kind == journal.ControlPlane && g.Size > 0 && g.Kubelet < c.After.Version-skew {
 				j.breach("after %s, node group %s runs %s under a control plane on %s", c.Line(), name, g.Kubelet, c.After.Version)
+			}
+		}
+		for name, g := range c.After.ScalingGroups {
+			if c.Kind == journal.ControlPlane && g.Lowest != 0 && (g.Highest > c.After.Version || g.Lowest < c.After.Version-skew) {
+				j.breach("after %s, group %s is %s", c.Line(), name, g.Line())
 			}
 		}
 	}

@@ -23,6 +23,9 @@ type Stretch struct {
 	journal.Entries
 	// Disturbed means that calls were made to fail, or that others changed the cluster.
 	Disturbed bool
+	// Final is the cluster, and Marks the temporary changes in Kubernetes, if the stretch ends with a stack at rest.
+	Final *journal.Cluster
+	Marks []string
 }
 
 type judge struct {
@@ -47,6 +50,7 @@ func Check(s Stretch) []Breach {
 		{"P3", j.nothingRollsUnasked},
 		{"P4", j.noChangeTwice},
 		{"P5", j.budgetsHold},
+		{"P6", j.nothingIsLeft},
 		{"P7", j.deleteIsHarmless},
 		{"P8", j.refusalsComeFirst},
 		{"P9", j.successIsTrue},

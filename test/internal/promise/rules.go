@@ -46,7 +46,7 @@ func (j *judge) rollbackSucceeds() {
 
 func (j *judge) nothingRollsUnasked() {
 	for _, c := range j.changes {
-		if !c.Undoes && !asksForWork(j.first(c.By)) {
+		if !c.Undoes && !j.asksForWork(j.first(c.By)) {
 			j.breach("%s was started by %s, which asked for no work", c.Line(), c.By.Line())
 		}
 	}
@@ -62,8 +62,11 @@ func (j *judge) first(i *journal.Invocation) *journal.Invocation {
 	return i
 }
 
-func asksForWork(i *journal.Invocation) bool {
+func (j *judge) asksForWork(i *journal.Invocation) bool {
 	if i.Before == nil || version(i.Declared) > i.Before.Version || i.Resumes {
+		return true
+	}
+	if i.Action == journal.Create && j.Count("log *chain goes on*") > 0 {
 		return true
 	}
 	changed := func(name string) bool { return !template.Equal(i.Declared[name], i.Previous[name]) }
@@ -86,6 +89,37 @@ func (j *judge) budgetsHold() {
 		if c.Kind == journal.Nodegroup && c.Forced && !strings.EqualFold(c.By.Declared.Map("Nodes").Text("Force"), "true") {
 			j.breach("%s was forced, unasked", c.Line())
 		}
+		if c.Undrained {
+			j.breach("%s took away a node that was not drained", c.Line())
+		}
+		// Others may have taken the replacement away, or asked for more, a moment before.
+		if noSurge := strings.Contains(template.Format(c.By.Declared["Nodes"]), `"Surge":"0"`); c.Unreplaced && !noSurge && !j.Disturbed {
+			j.breach("%s took away a node whose replacement was not Ready", c.Line())
+		}
+	}
+}
+
+func (j *judge) nothingIsLeft() {
+	if j.Final == nil {
+		return
+	}
+	told := func(text string) bool {
+		return slices.ContainsFunc(j.invocations, func(i *journal.Invocation) bool {
+			return i.Reply != nil && strings.Contains(i.Reply.Message+i.Reply.Model.Text("Message"), text)
+		})
+	}
+	if j.Disturbed && (told("may be left") || j.Count("invoke * DELETE") > 0 && j.Count("log *may be left*") > 0) {
+		return
+	}
+	marks := j.Marks
+	for name, g := range j.Final.ScalingGroups {
+		marks = append(marks, g.Marks...)
+		if stays := g.Added > 0 && g.Max == max(g.Desired, g.Max-g.Lifted) && told(name+" keeps"); !stays && (g.Added != 0 || g.Lifted > 0 && g.Max > g.Desired || g.Lifted < 0) {
+			j.breach("group %s is left with its capacity changed by %d and its maximum by %d", name, g.Added, g.Lifted)
+		}
+	}
+	if len(marks) > 0 {
+		j.breach("these are left: %v", marks)
 	}
 }
 
@@ -147,8 +181,13 @@ func lagging(live *journal.Cluster, scope string) string {
 		}
 	}
 	for name, g := range live.Nodegroups {
-		if scope != "ControlPlane" && g.Version < live.Version && g.Status != "DELETING" {
+		if scope != "ControlPlane" && g.Version < live.Version && g.Status != "DELETING" && g.Size > 0 {
 			return "node group " + name
+		}
+	}
+	for name, g := range live.ScalingGroups {
+		if scope != "ControlPlane" && g.Lowest != 0 && g.Lowest < live.Version {
+			return "group " + name
 		}
 	}
 	return ""

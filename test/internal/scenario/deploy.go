@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/custom"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/registry"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
@@ -24,15 +25,39 @@ func (t *turn) deploy(p *clock.Process, step Step) (err error) {
 	} else if in.Template, err = t.edit(step.Deploy); err != nil {
 		return err
 	}
-	t.templates[t.stack] = in.Template
+	t.templates[t.stack], in.Template = in.Template, t.OnFrontEnd(in.Template)
 	if step.Deploy != nil {
-		in.Parameters = step.Deploy.Parameters
+		in.Parameters = t.withOutputs(in.Template, step.Deploy.Parameters)
 		if stack := t.Stacks.Stack(t.stack); step.Deploy.Import != nil && stack != nil {
 			return stack.Import(p, in, step.Deploy.Import)
 		}
 	}
 	_, err = t.Stacks.Deploy(p, t.stack, in)
 	return err
+}
+
+// withOutputs fills in the parameters that take the provider stack's outputs.
+func (p *Player) withOutputs(body template.Map, given map[string]string) map[string]string {
+	parameters := map[string]string{}
+	for parameter, output := range map[string]string{"HandlerRoleArn": "ExecutionRoleArn", "ServiceToken": "ServiceToken"} {
+		if body.Map("Parameters")[parameter] != nil {
+			parameters[parameter] = p.Outputs.Text(output)
+		}
+	}
+	maps.Copy(parameters, given)
+	return parameters
+}
+
+// OnFrontEnd turns a template's resources of the registry type into custom ones, if that is the front end.
+func (p *Player) OnFrontEnd(body template.Map) template.Map {
+	for id := range body.Map("Resources") {
+		if p.frontEnd == Custom && body.Map("Resources").Map(id).Text("Type") == registry.TypeName {
+			body = patched(body, template.Map{"Resources": template.Map{id: template.Map{
+				"Type": template.Text(custom.TypeName), "Properties": template.Map{"ServiceToken": p.Outputs["ServiceToken"]},
+			}}})
+		}
+	}
+	return body
 }
 
 // builtIn is a stack of two resources: Upgrade, and after it Sibling, which changes with every deploy.
@@ -45,7 +70,7 @@ func (p *Player) builtIn(properties template.Map) template.Map {
 	first, upgrade := upgradeID, declare(registry.TypeName, patched(template.Map{"ClusterName": template.Text(defaultName)}, properties))
 	if p.scenario.Nested {
 		url := "nested-" + serial
-		p.Stacks.Templates[url] = template.Map{"Resources": template.Map{upgradeID: upgrade}}
+		p.Stacks.Templates[url] = p.OnFrontEnd(template.Map{"Resources": template.Map{upgradeID: upgrade}})
 		first, upgrade = "Nested", declare("AWS::CloudFormation::Stack", template.Map{"TemplateURL": template.Text(url)})
 	}
 	sibling := declare("AWS::SSM::Parameter", template.Map{"Type": template.Text("String"), "Value": template.Text(serial)})
@@ -70,10 +95,10 @@ func (t *turn) edit(d *Deployment) (body template.Map, err error) {
 	return patched(body, d.Patch), nil
 }
 
-// load reads one of the project's examples, or else a file beside the scenario.
+// load reads one of the project's own templates, or else a file beside the scenario.
 func (p *Player) load(name string) (template.Map, error) {
-	if example, ok := strings.CutPrefix(name, "example:"); ok {
-		return world.Shipped("examples/" + example + ".yaml")
+	if example, ok := strings.CutPrefix(name, "shipped:"); ok {
+		return world.Shipped(example)
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(p.scenario.dir, name)

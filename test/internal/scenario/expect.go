@@ -36,11 +36,13 @@ type Expect struct {
 	AtOnce  map[pattern.Words]int `yaml:"atOnce"`
 	Metrics map[string]float64    `yaml:"metrics"`
 	Within  time.Duration         `yaml:"within"`
+	AtLeast time.Duration         `yaml:"atLeast"`
 
 	Version minor.Version `yaml:"version"`
-	// Addons and Nodegroups give the leading words of each one's state.
-	Addons     map[string]pattern.Words `yaml:"addons"`
-	Nodegroups map[string]pattern.Words `yaml:"nodegroups"`
+	// Addons and the groups give the leading words of each one's state.
+	Addons        map[string]pattern.Words `yaml:"addons"`
+	Nodegroups    map[string]pattern.Words `yaml:"nodegroups"`
+	ScalingGroups map[string]pattern.Words `yaml:"scalingGroups"`
 
 	// Breaks lists the promises that the step must break.
 	Breaks []string `yaml:"breaks"`
@@ -150,6 +152,7 @@ func (e Expect) checkJournal(m *mismatches, o outcome) {
 		}
 		m.unless(published && got == want, "metric %s is %v (published: %t), not %v", name, got, published, want)
 	}
+	m.unless(o.took >= e.AtLeast, "the step took %s, less than %s", o.took, e.AtLeast)
 	m.unless(e.Within == 0 || o.took <= e.Within, "the step took %s, more than %s", o.took, e.Within)
 }
 
@@ -160,6 +163,9 @@ func (e Expect) checkCluster(m *mismatches, c *journal.Cluster) {
 	m.unless(e.Version == 0 || e.Version == c.Version, "the control plane runs %s, not %s", c.Version, e.Version)
 	for name, words := range e.Addons {
 		m.unless(words.Match(c.Addons[name].Line()), "add-on %s is %q, not %q", name, c.Addons[name].Line(), words)
+	}
+	for name, words := range e.ScalingGroups {
+		m.unless(words.Match(c.ScalingGroups[name].Line()), "group %s is %q, not %q", name, c.ScalingGroups[name].Line(), words)
 	}
 	for name, words := range e.Nodegroups {
 		m.unless(words.Match(c.Nodegroups[name].Line()), "node group %s is %q, not %q", name, c.Nodegroups[name].Line(), words)

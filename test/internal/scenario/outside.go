@@ -3,10 +3,12 @@ package scenario
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
@@ -25,6 +27,15 @@ type Outside struct {
 	PublishImages   []minor.Version              `yaml:"publishImages"`
 	PublishAddons   map[string]eks.AddonRelease  `yaml:"publishAddons"`
 	LoseRecords     bool                         `yaml:"loseRecords"`
+	// BrokenImages is a minor whose images never join. Mended ends that, and NoCapacity.
+	BrokenImages minor.Version     `yaml:"brokenImages"`
+	NoCapacity   bool              `yaml:"noCapacity"`
+	Mended       bool              `yaml:"mended"`
+	Alarms       map[string]string `yaml:"alarms"`
+	// Admit gives, for a security group, the others whose traffic it lets in.
+	Admit map[string][]string `yaml:"admit"`
+	// Subnets gives free addresses.
+	Subnets map[string]int `yaml:"subnets"`
 
 	DeleteCluster bool             `yaml:"deleteCluster"`
 	Cluster       *eks.ClusterSpec `yaml:"cluster"`
@@ -44,6 +55,17 @@ type ClusterChange struct {
 	DeleteNodegroups []string                     `yaml:"deleteNodegroups"`
 	RollNodegroups   []string                     `yaml:"rollNodegroups"`
 	FreeAddresses    *int                         `yaml:"freeAddresses"`
+	Insights         *[]eks.Insight               `yaml:"insights"`
+	// Access gives the handler an access entry, or takes it away. NodeRoles get one each.
+	Access    *bool    `yaml:"access"`
+	NodeRoles []string `yaml:"nodeRoles"`
+
+	AddScalingGroups map[string]autoscaling.Spec `yaml:"addScalingGroups"`
+	// Scale changes the desired capacity of self-managed groups by a difference.
+	Scale               map[string]int              `yaml:"scale"`
+	Relaunch            map[string]autoscaling.Spec `yaml:"relaunch"`
+	Interrupt           []string                    `yaml:"interrupt"`
+	DeleteScalingGroups []string                    `yaml:"deleteScalingGroups"`
 }
 
 func (o *Outside) apply(w *world.World) error {
@@ -69,6 +91,13 @@ func (o *Outside) apply(w *world.World) error {
 	for name, release := range o.PublishAddons {
 		errs = append(errs, w.EKS.PublishAddon(name, release))
 	}
+	if o.Mended || o.BrokenImages != 0 || o.NoCapacity {
+		w.Images.BrokenFor, w.Scaling.NoCapacity = o.BrokenImages, o.NoCapacity
+	}
+	maps.Copy(w.Alarms, o.Alarms)
+	for id, from := range o.Admit {
+		w.EC2.Admit(id, from)
+	}
 	if o.LoseRecords {
 		w.DynamoDB.Empty()
 	}
@@ -78,8 +107,13 @@ func (o *Outside) apply(w *world.World) error {
 	if o.Cluster != nil {
 		spec := *o.Cluster
 		spec.Name = cmp.Or(spec.Name, defaultName)
-		_, err := w.EKS.CreateCluster(spec)
-		errs = append(errs, err)
+		c, err := w.EKS.CreateCluster(spec)
+		if errs = append(errs, err); err == nil {
+			setAccess(w, c, spec.Access)
+		}
+	}
+	for id, free := range o.Subnets {
+		w.EC2.Subnet(id).FreeAddresses = free
 	}
 	if !isZero(o.ClusterChange) {
 		errs = append(errs, o.ClusterChange.apply(w))
@@ -121,5 +155,45 @@ func (o ClusterChange) apply(w *world.World) error {
 	if o.FreeAddresses != nil {
 		c.SetFreeAddresses(*o.FreeAddresses)
 	}
-	return errors.Join(errs...)
+	if o.Insights != nil {
+		c.Insights = slices.Clone(*o.Insights)
+	}
+	if o.Access != nil {
+		setAccess(w, c, *o.Access)
+	}
+	for _, role := range o.NodeRoles {
+		c.Access[role] = eks.AccessEntry{Type: "EC2_LINUX"}
+	}
+	return errors.Join(append(errs, c.AddScalingGroups(o.AddScalingGroups), o.changeScalingGroups(w))...)
+}
+
+func setAccess(w *world.World, c *eks.Cluster, given bool) {
+	role := w.Outputs.Text("ExecutionRoleArn")
+	if delete(c.Access, role); given {
+		c.Access[role] = eks.AccessEntry{Username: "eks-upgrade", Groups: []string{"eks-upgrade"}}
+	}
+}
+
+func (o ClusterChange) changeScalingGroups(w *world.World) error {
+	named := slices.Concat(slices.Collect(maps.Keys(o.Scale)), slices.Collect(maps.Keys(o.Relaunch)), o.Interrupt, o.DeleteScalingGroups)
+	for _, name := range named {
+		if w.Scaling.Group(name) == nil {
+			return fmt.Errorf("there is no Auto Scaling group %s", name)
+		}
+	}
+	for name, by := range o.Scale {
+		w.Scaling.Group(name).Resize(by)
+	}
+	for name, spec := range o.Relaunch {
+		if err := w.Scaling.Group(name).SetLaunch(spec); err != nil {
+			return err
+		}
+	}
+	for _, name := range o.Interrupt {
+		w.Scaling.Group(name).Interrupt()
+	}
+	for _, name := range o.DeleteScalingGroups {
+		w.Scaling.Group(name).Delete()
+	}
+	return nil
 }

@@ -18,6 +18,8 @@ import (
 // Options say how to play a scenario.
 type Options struct {
 	world.Config
+	// FrontEnd serves every upgrade resource, whichever type its template gives it.
+	FrontEnd FrontEnd
 	// Story, if set, gets the stack's events and the changes to the cluster as they come.
 	Story io.Writer
 	// Verbose adds the handler's log and its failed calls to the story.
@@ -28,6 +30,7 @@ type Options struct {
 type Player struct {
 	*world.World
 	scenario *Scenario
+	frontEnd FrontEnd
 	story    io.Writer
 	// templates holds each stack's last template.
 	templates map[string]template.Map
@@ -40,7 +43,8 @@ func (s *Scenario) Start(options Options) (*Player, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{World: w, scenario: s, story: cmp.Or(options.Story, io.Discard), templates: map[string]template.Map{}}
+	p := &Player{World: w, scenario: s, frontEnd: cmp.Or(options.FrontEnd, Registry), story: cmp.Or(options.Story, io.Discard), templates: map[string]template.Map{}}
+	w.Serverless.Twice = s.DeliverTwice
 	if options.Story != nil {
 		p.narrate(options.Verbose)
 	}
@@ -77,7 +81,8 @@ func (p *Player) Steps(steps []Step) error {
 // Step plays one step, and judges it by its expectations and by the promises.
 func (p *Player) Step(step Step) error {
 	on := func(s unsure.Switch) bool { return p.Unsure[s] }
-	if len(step.If) > 0 && !slices.ContainsFunc(step.If, on) {
+	// Drift detection passes over custom resources.
+	if len(step.If) > 0 && !slices.ContainsFunc(step.If, on) || !step.Only.Admits(p.frontEnd) || step.Drift != nil && p.frontEnd == Custom {
 		return nil
 	}
 	expect := step.Expect
@@ -100,8 +105,11 @@ func (p *Player) Step(step Step) error {
 		if step.Upgrade != nil || step.Deploy != nil || step.RollBack != nil || step.Delete {
 			seen.stack = t.Stacks.Latest(t.stack)
 		}
-		breaches := promise.Check(promise.Stretch{Entries: seen.Entries, Disturbed: t.disturbed})
-		return errors.Join(expect.check(seen, breaches), t.end())
+		stretch := promise.Stretch{Entries: seen.Entries, Disturbed: t.disturbed}
+		if seen.Count("invoke") > 0 && seen.stack != nil {
+			stretch.Final, stretch.Marks = seen.cluster, p.Kubernetes.Marks(defaultName)
+		}
+		return errors.Join(expect.check(seen, promise.Check(stretch)), t.end())
 	})
 }
 

@@ -28,6 +28,10 @@ type Scenario struct {
 	Assume []unsure.Switch `yaml:"assume"`
 	// Nested puts the built-in stack's Upgrade resource into a nested stack.
 	Nested bool `yaml:"nested"`
+	// Only names the one front end that the scenario is for, if it is not for both.
+	Only FrontEnd `yaml:"only"`
+	// DeliverTwice delivers each of the custom resource's requests and messages twice.
+	DeliverTwice bool `yaml:"deliverTwice"`
 	// Outside is what exists before the first step.
 	Outside `yaml:",inline"`
 	Steps   []Step `yaml:"steps"`
@@ -35,11 +39,30 @@ type Scenario struct {
 	dir string
 }
 
+// FrontEnd is one of the two ways in which CloudFormation reaches the engine.
+type FrontEnd string
+
+// The front ends.
+const (
+	Registry FrontEnd = "registry"
+	Custom   FrontEnd = "custom"
+)
+
+// Admits reports whether something that is only for f runs on another. The zero value is for all.
+func (f FrontEnd) Admits(other FrontEnd) bool { return f == "" || f == other }
+
+// UnmarshalYAML accepts the two names only.
+func (f *FrontEnd) UnmarshalYAML(node *yaml.Node) error {
+	*f = FrontEnd(node.Value)
+	return oneOf("only", *f, []FrontEnd{Registry, Custom})
+}
+
 // Step is one action, what goes wrong during it, and what must come of it.
 type Step struct {
 	Say string `yaml:"say"`
 	// If plays the step only while one of the switches is on.
 	If    []unsure.Switch `yaml:"if"`
+	Only  FrontEnd        `yaml:"only"`
 	Stack string          `yaml:"stack"`
 
 	Upgrade  template.Map  `yaml:"upgrade"`

@@ -99,7 +99,9 @@ func (t *turn) inject(trouble Trouble) {
 	}
 	for _, f := range trouble.Faults {
 		fault := &gateway.Fault{Rule: pattern.Rule{Words: f.Call, Nth: f.Nth, Times: f.Times}, Kind: f.Kind}
-		t.Gateway.Inject(fault)
+		if t.Gateway.Inject(fault); f.Call == "answer" {
+			t.Custom.Outages = append(t.Custom.Outages, &fault.Rule)
+		}
 		t.rules, t.disturbed = append(t.rules, &fault.Rule), true
 		if f.For > 0 {
 			t.Clock.After(f.For, func() { fault.Off = true })

@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"net/http"
 	"strconv"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 // Protocol is how a service encodes requests, results and errors.
@@ -20,6 +22,7 @@ const (
 	JSON11
 	Query
 	EC2Query
+	CBOR
 )
 
 // IsQuery reports whether requests are forms and responses XML.
@@ -98,6 +101,8 @@ func (p Protocol) Respond(w http.ResponseWriter, action string, result any) {
 		p.send(w, http.StatusOK, fmt.Appendf(nil, "<%[1]sResponse>%[2]s</%[1]sResponse>", action, element(action+"Result", result)))
 	case EC2Query:
 		p.send(w, http.StatusOK, element(action+"Response", result))
+	case CBOR:
+		p.send(w, http.StatusOK, binary(result))
 	default:
 		p.send(w, http.StatusOK, object(result))
 	}
@@ -114,6 +119,8 @@ func (p Protocol) Fail(w http.ResponseWriter, e *Error) {
 	case RESTJSON:
 		w.Header().Set("X-Amzn-Errortype", e.Code)
 		p.send(w, e.Status, object(Object{"message": e.Message}))
+	case CBOR:
+		p.send(w, e.Status, binary(Object{"__type": e.Code, "message": e.Message}))
 	default:
 		p.send(w, e.Status, object(Object{"__type": e.Code, "message": e.Message}))
 	}
@@ -126,6 +133,9 @@ func (p Protocol) send(w http.ResponseWriter, status int, body []byte) {
 	case JSON10:
 		w.Header().Set("Content-Type", "application/x-amz-json-1.0")
 		w.Header().Set("X-Amz-Crc32", strconv.FormatUint(uint64(crc32.ChecksumIEEE(body)), 10))
+	case CBOR:
+		w.Header().Set("Content-Type", "application/cbor")
+		w.Header().Set("Smithy-Protocol", "rpc-v2-cbor")
 	case JSON11:
 		w.Header().Set("Content-Type", "application/x-amz-json-1.1")
 	default:
@@ -136,13 +146,21 @@ func (p Protocol) send(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(body) // a caller that was killed no longer listens
 }
 
-// element and object panic because only a mistake in a service's result type can make them fail.
+// element, binary and object panic because only a mistake in a service's result type can make them fail.
 func element(name string, value any) []byte {
 	var buf bytes.Buffer
 	if err := xml.NewEncoder(&buf).EncodeElement(value, xml.StartElement{Name: xml.Name{Local: name}}); err != nil {
 		panic(err)
 	}
 	return buf.Bytes()
+}
+
+func binary(value any) []byte {
+	body, err := cbor.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return body
 }
 
 func object(value any) []byte {

@@ -34,12 +34,14 @@ type Service interface {
 
 // Request is an authenticated API request.
 type Request struct {
-	By     *journal.Invocation
-	Method string
-	Path   string
-	Action string     // empty for REST protocols
-	Values url.Values // the query string, or the form of a query protocol
-	Body   []byte
+	By      *journal.Invocation
+	Role    *iam.Role
+	Method  string
+	Path    string
+	RawPath string
+	Action  string     // empty for REST protocols
+	Values  url.Values // the query string, or the form of a query protocol
+	Body    []byte
 }
 
 // Decode reads a JSON body. A member that the simulator would ignore is an error, so that no test
@@ -77,6 +79,7 @@ type Operation struct {
 	Resource string // the ARN that the action is authorized on
 	Target   string // a short name for the journal
 	Writes   bool
+	Context  iam.Context
 	Also     []iam.Need // permissions needed besides the action's own
 	Run      func() (any, error)
 }

@@ -1,5 +1,5 @@
 // Package world puts the simulated services together as one AWS account on loopback, and installs
-// the handler in it from the shipped provider template.
+// the handlers in it from the shipped provider template.
 package world
 
 import (
@@ -11,8 +11,11 @@ import (
 
 	shipped "github.com/eks-upgrade/eks-upgrade/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ami"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudwatch"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/custom"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/dynamodb"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
@@ -20,10 +23,12 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/logs"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/native"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/registry"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/serverless"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/ssm"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/sts"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
@@ -31,66 +36,105 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
 
-// pages is small, so that a caller which reads only the first page is found out.
-const pages wire.PageSize = 4
+// ProviderStack is the name of the stack that installs the handlers.
+const ProviderStack = "eks-upgrade-provider"
 
 // Config says what runs in a world.
 type Config struct {
-	// Handler is the path of the registry type's binary.
-	Handler string
-	Unsure  unsure.Settings
+	// Handler, Function and Relay are the paths of the registry type, the custom resource and
+	// kube-relay. One that is empty is not installed.
+	Handler, Function, Relay string
+	Unsure                   unsure.Settings
+	// Kubernetes, if set, stands in for the simulator's own API server.
+	Kubernetes Kubernetes
+	// Pages defaults to few, so that a caller which reads only the first page is found out.
+	Pages wire.PageSize
+}
+
+// Kubernetes is the API server of the world's clusters.
+type Kubernetes interface {
+	autoscaling.Kubernetes
+	// Address is a cluster's endpoint, and its certificate authority in PEM.
+	Address(cluster string, private bool) (endpoint string, ca []byte)
+	// Marks describes the temporary changes that are in a cluster.
+	Marks(cluster string) []string
 }
 
 // World is one account and region.
 type World struct {
 	*native.Types
-	Clock    *clock.Clock
-	Journal  *journal.Journal
-	Gateway  *gateway.Gateway
-	Images   *ami.Catalog
-	Stacks   *cloudformation.Service
-	Runner   *invoke.Runner
-	Registry *registry.Provider
-	// Endpoint is the URL of every service.
-	Endpoint string
+	Clock      *clock.Clock
+	Journal    *journal.Journal
+	Gateway    *gateway.Gateway
+	Images     *ami.Catalog
+	Alarms     cloudwatch.Alarms
+	Stacks     *cloudformation.Service
+	Runner     *invoke.Runner
+	Registry   *registry.Provider
+	Custom     *custom.Provider
+	Kubernetes Kubernetes
+	// Outputs are the provider stack's.
+	Outputs template.Map
 
-	server *httptest.Server
+	closers []func()
 }
 
 // New starts a world. Its clock stands on a fixed day, on which EKS offers 1.30 to 1.35.
 func New(config Config) (*World, error) {
 	c, j := clock.New(time.Date(2026, time.June, 1, 9, 0, 0, 0, time.UTC)), &journal.Journal{}
-	w := &World{Clock: c, Journal: j, Gateway: gateway.New(c, j), Images: ami.NewCatalog()}
-	w.Types = &native.Types{
-		EC2: ec2.New(c, j, pages), SSM: ssm.New(w.Images), DynamoDB: dynamodb.New(c, pages), Logs: logs.New(c, j),
-		Unsure: config.Unsure, Roles: map[string]*iam.Role{},
-		Register: func(_ string, role *iam.Role) { w.Registry.Role = role },
+	w := &World{Clock: c, Journal: j, Gateway: gateway.New(c, j), Images: ami.NewCatalog(), Alarms: cloudwatch.Alarms{}, Kubernetes: config.Kubernetes}
+	if w.Kubernetes == nil {
+		own, err := kubernetes.New(c, func(cluster, key string) bool { return w.Access(cluster, key) != nil })
+		if err != nil {
+			return nil, err
+		}
+		w.Kubernetes, w.closers = own, append(w.closers, own.Close)
 	}
-	w.EKS = eks.New(eks.Config{Clock: c, Journal: j, EC2: w.EC2, Images: w.Images, Unsure: config.Unsure, Pages: pages})
-	w.Stacks = &cloudformation.Service{Clock: c, Journal: j, Unsure: config.Unsure, Provider: w.provider, Templates: map[string]template.Map{}}
-	w.Runner = &invoke.Runner{Clock: c, Journal: j, Gateway: w.Gateway, Snapshot: w.Snapshot}
-
 	mux := http.NewServeMux()
+	server := httptest.NewServer(mux)
+	w.assemble(config, server.URL)
 	mux.Handle("/", w.Gateway)
+	mux.Handle("PUT "+custom.Path, w.Custom)
 	mux.HandleFunc("POST /2015-03-31/functions/TypeFunction/invocations", w.typeFunction)
-	w.server = httptest.NewServer(mux)
-	w.Endpoint = w.server.URL
-	w.Registry = &registry.Provider{
-		Runner: w.Runner, Unsure: config.Unsure,
-		Function: &lambda.Function{Path: config.Handler, Env: lambda.Environment(w.Endpoint, wire.Region)},
-	}
-	if err := w.install(); err != nil {
+	w.closers = append(w.closers, w.Registry.Function.Close, w.Serverless.Close, server.Close)
+
+	if err := w.Install(config); err != nil {
 		w.Close()
 		return nil, fmt.Errorf("installing template/provider.yaml: %w", err)
 	}
 	for name, service := range map[string]wire.Service{
-		"eks": w.EKS, "ec2": w.EC2, "ssm": w.SSM, "dynamodb": w.DynamoDB, "logs": w.Logs, "cloudformation": w.Stacks,
-		"sts":    &sts.Service{Clock: c, Gateway: w.Gateway, Role: w.Registry.Role},
-		"lambda": functions{},
+		"eks": w.EKS, "ec2": w.EC2, "autoscaling": w.Scaling, "ssm": w.SSM, "dynamodb": w.DynamoDB, "logs": w.Logs,
+		"cloudformation": w.Stacks, "monitoring": w.Alarms, "iam": profiles{},
+		"lambda": serverless.Lambda{Service: w.Serverless}, "sqs": serverless.SQS{Service: w.Serverless},
+		"sts": &sts.Service{Clock: c, Gateway: w.Gateway, Role: w.Roles[w.Outputs.Text("ExecutionRoleArn")]},
 	} {
 		w.Gateway.Route(name, service)
 	}
 	return w, nil
+}
+
+func (w *World) assemble(config Config, endpoint string) {
+	c, j, pages := w.Clock, w.Journal, config.Pages
+	if pages == 0 {
+		pages = 4
+	}
+	w.Runner = &invoke.Runner{Clock: c, Journal: j, Gateway: w.Gateway, Snapshot: w.Snapshot}
+	w.Types = &native.Types{
+		EC2: ec2.New(c, j, w.Images, pages), SSM: ssm.New(w.Images), DynamoDB: dynamodb.New(c, pages), Logs: logs.New(c, j),
+		Serverless: serverless.New(w.Runner), Endpoint: endpoint, Unsure: config.Unsure, Roles: map[string]*iam.Role{},
+		Programs: map[string]string{"custom-resource.zip": config.Function, "kube-relay.zip": config.Relay},
+		Register: func(_ string, role *iam.Role) { w.Registry.Role = role },
+	}
+	w.Runner.Print = w.Logs.Print
+	w.Scaling = &autoscaling.Service{Clock: c, Journal: j, EC2: w.EC2, SSM: w.SSM, Images: w.Images, Pages: pages, Kubernetes: w.Kubernetes, Snapshot: w.Snapshot}
+	w.EKS = eks.New(eks.Config{
+		Clock: c, Journal: j, EC2: w.EC2, Scaling: w.Scaling, Images: w.Images, Unsure: config.Unsure, Pages: pages, Address: w.Kubernetes.Address,
+	})
+	w.Stacks = &cloudformation.Service{Clock: c, Journal: j, Unsure: config.Unsure, Provider: w.provider, Templates: map[string]template.Map{}}
+	w.Custom = &custom.Provider{Clock: c, Functions: w.Serverless, Endpoint: endpoint}
+	w.Registry = &registry.Provider{
+		Runner: w.Runner, Unsure: config.Unsure, Function: &lambda.Function{Path: config.Handler, Env: lambda.Environment(endpoint, wire.Region)},
+	}
 }
 
 // Shipped reads one of the project's templates, such as "examples/cluster.yaml".
@@ -102,18 +146,25 @@ func Shipped(name string) (template.Map, error) {
 	return template.Parse(source)
 }
 
-func (w *World) install() error {
+// Install deploys the provider stack with the front ends that the configuration has.
+func (w *World) Install(config Config) error {
 	body, err := Shipped("provider.yaml")
 	if err != nil {
 		return err
 	}
+	parameters := map[string]string{"HandlerPackage": "", "FunctionBucket": ""}
+	if config.Handler != "" {
+		parameters["HandlerPackage"] = "s3://simulated/handler.zip"
+	}
+	if config.Function != "" {
+		parameters["FunctionBucket"] = "simulated"
+	}
 	return w.Run(func(p *clock.Process) error {
-		stack, err := w.Stacks.Deploy(p, "eks-upgrade-provider", cloudformation.Input{
-			Template: body, Parameters: map[string]string{"HandlerPackage": "s3://simulated/handler.zip"},
-		})
-		if err == nil && stack.Status != "CREATE_COMPLETE" {
+		stack, err := w.Stacks.Deploy(p, ProviderStack, cloudformation.Input{Template: body, Parameters: parameters})
+		if err == nil && stack.Status != "CREATE_COMPLETE" && stack.Status != "UPDATE_COMPLETE" {
 			return fmt.Errorf("the stack is %s: %v", stack.Status, journal.All[journal.Event](w.Journal.Entries))
 		}
+		w.Outputs = stack.Outputs
 		return err
 	})
 }
@@ -125,10 +176,14 @@ func (w *World) Run(body func(*clock.Process) error) (err error) {
 }
 
 func (w *World) provider(resourceType string) cloudformation.Provider {
-	if resourceType == registry.TypeName && w.Registry.Role != nil {
+	switch {
+	case resourceType == registry.TypeName && w.Registry.Role != nil:
 		return w.Registry
+	case resourceType == custom.TypeName:
+		return w.Custom
+	default:
+		return w.Provider(resourceType)
 	}
-	return w.Provider(resourceType)
 }
 
 // Snapshot is the truth about a cluster, or nil if there is none of that name.
@@ -140,6 +195,22 @@ func (w *World) Snapshot(name string) *journal.Cluster {
 	return c.Snapshot()
 }
 
+// Access is what the holder of an access key is in a cluster, or nil. The administrator is one there too.
+func (w *World) Access(cluster, accessKeyID string) *eks.AccessEntry {
+	caller := w.Gateway.Caller(accessKeyID)
+	c, err := w.EKS.Cluster(cluster)
+	if caller == nil || err != nil {
+		return nil
+	}
+	if caller.Session.Role.Name == iam.Administrator().Name {
+		return &eks.AccessEntry{Username: "administrator", Admin: true}
+	}
+	if entry, found := c.Access["arn:aws:iam::"+wire.Account+":role/"+caller.Session.Role.Name]; found {
+		return &entry
+	}
+	return nil
+}
+
 // User admits an administrator, and returns an environment in which a program acts as that one.
 func (w *World) User() []string {
 	session := iam.Administrator().Assume(time.Time{})
@@ -147,8 +218,9 @@ func (w *World) User() []string {
 	return append(lambda.Environment(w.Endpoint, wire.Region), session.Environment()...)
 }
 
-// Close stops the handler and the endpoint.
+// Close stops the handlers and the endpoints.
 func (w *World) Close() {
-	w.Registry.Function.Close()
-	w.server.Close()
+	for _, stop := range w.closers {
+		stop()
+	}
 }

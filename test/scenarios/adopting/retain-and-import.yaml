@@ -4,6 +4,8 @@ steps:
   - deploy: { template: ../testdata/pinned.yaml, parameters: { KubernetesVersion: "1.31" } }
   - deploy: { parameters: { KubernetesVersion: "1.32" } }
     fails: [Nodes]
+    # A group on the new version is one of the things that make EKS refuse the way back.
+    when: [{ line: Nodes UPDATE_FAILED, outside: { addNodegroups: { other: {} } } }]
     expect: { stack: UPDATE_ROLLBACK_FAILED, version: 1.32 }
   - rollBack: { skip: [Cluster, Nodes] }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE }

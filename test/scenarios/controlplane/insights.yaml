@@ -1,6 +1,6 @@
 about: Insights in ERROR are overridden only when waived.
 unsure: [insightsBlock]
-cluster: { version: 1.32, insightErrors: true }
+cluster: { version: 1.32, insights: [{ name: Kubelet version skew }] }
 steps:
   - upgrade: { Version: "1.32" }
   - if: [insightsBlock]

@@ -1,5 +1,5 @@
 about: The rollback and the deletion complete without the record, and without the cluster.
-cluster: { version: 1.32 }
+cluster: { version: 1.32, nodegroups: { workers: { size: 1 } } }
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }

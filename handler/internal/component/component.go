@@ -1,0 +1,136 @@
+// Package component finds the workloads that a cluster itself runs on, such as kube-proxy and
+// cluster-autoscaler, when they are not EKS add-ons.
+package component
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+)
+
+// The components. Those that can be EKS add-ons have the add-on's name.
+const (
+	KubeProxy  = "kube-proxy"
+	CoreDNS    = "coredns"
+	VPCCNI     = "vpc-cni"
+	KubeDNS    = "kube-dns"
+	Autoscaler = "cluster-autoscaler"
+	Karpenter  = "karpenter"
+)
+
+// Component is a Deployment or a DaemonSet.
+type Component struct {
+	// Is says which component this is.
+	Is              string
+	Namespace, Name string
+	DaemonSet       bool
+	Repository, Tag string
+	// Owner is the tool that manages it, if any. That tool would take back a change.
+	Owner    string
+	Replicas int32
+	// Outdated counts the pods that do not run Tag yet, and Unavailable those that are not Ready.
+	Outdated, Unavailable int32
+
+	container, resourceVersion, undo string
+}
+
+func (c Component) String() string { return c.Namespace + "/" + c.Name }
+
+// Set is a cluster's components.
+type Set []Component
+
+// All lists those that are one component.
+func (s Set) All(is string) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(c Component) bool { return c.Is != is })
+}
+
+// Observe finds the components: in kube-system, and elsewhere by the labels that their charts give them.
+func Observe(ctx context.Context, k *kube.Client) (found Set, _ error) {
+	deployment := func(d *appsv1.Deployment) {
+		c := recognise(d.ObjectMeta, d.Spec.Template.Spec)
+		if c.Is == "" || slices.ContainsFunc(found, func(other Component) bool { return other.String() == c.String() }) {
+			return
+		}
+		c.Replicas = *cmp.Or(d.Spec.Replicas, new(int32(1)))
+		c.Outdated, c.Unavailable = max(c.Replicas, d.Status.Replicas)-d.Status.UpdatedReplicas, d.Status.UnavailableReplicas
+		if d.Status.ObservedGeneration < d.Generation {
+			c.Outdated = c.Replicas
+		}
+		found = append(found, c)
+	}
+	for _, where := range []struct{ namespace, selector string }{
+		{metav1.NamespaceSystem, ""},
+		{"", "app.kubernetes.io/name in (cluster-autoscaler, aws-cluster-autoscaler, karpenter)"},
+		{"", "app=cluster-autoscaler"},
+	} {
+		if err := kube.Each(ctx, "deployments", k.AppsV1().Deployments(where.namespace).List, metav1.ListOptions{LabelSelector: where.selector}, deployment); err != nil {
+			return nil, err
+		}
+	}
+	err := kube.Each(ctx, "daemon sets", k.AppsV1().DaemonSets(metav1.NamespaceSystem).List, metav1.ListOptions{}, func(d *appsv1.DaemonSet) {
+		if c := recognise(d.ObjectMeta, d.Spec.Template.Spec); c.Is != "" {
+			c.DaemonSet, c.Replicas = true, d.Status.DesiredNumberScheduled
+			c.Outdated, c.Unavailable = c.Replicas-d.Status.UpdatedNumberScheduled, d.Status.NumberUnavailable
+			if d.Status.ObservedGeneration < d.Generation {
+				c.Outdated = c.Replicas
+			}
+			if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+				c.Outdated = 0 // Its pods change with their nodes.
+			}
+			found = append(found, c)
+		}
+	})
+	return found, err
+}
+
+func recognise(meta metav1.ObjectMeta, pod corev1.PodSpec) Component {
+	for _, container := range pod.Containers {
+		image, _, _ := strings.Cut(container.Image, "@")
+		c := Component{
+			Namespace: meta.Namespace, Name: meta.Name, Repository: image, Owner: owner(meta),
+			container: container.Name, resourceVersion: meta.ResourceVersion, undo: meta.Annotations[kube.UndoAnnotation],
+		}
+		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+			c.Repository, c.Tag = image[:colon], image[colon+1:]
+		}
+		switch base := path.Base(c.Repository); {
+		case base == Autoscaler:
+			c.Is = Autoscaler
+		case strings.HasSuffix(c.Repository, "karpenter/controller"):
+			c.Is = Karpenter
+		case meta.Namespace != metav1.NamespaceSystem:
+		case meta.Name == "aws-node" && strings.HasPrefix(base, "amazon-k8s-cni"):
+			c.Is = VPCCNI
+		case meta.Name == KubeDNS, meta.Name == base && (base == KubeProxy || base == CoreDNS):
+			c.Is = meta.Name
+		}
+		if c.Is != "" {
+			return c
+		}
+	}
+	return Component{}
+}
+
+func owner(meta metav1.ObjectMeta) string {
+	switch {
+	case meta.Annotations["meta.helm.sh/release-name"] != "":
+		return fmt.Sprintf("Helm release %s", meta.Annotations["meta.helm.sh/release-name"])
+	case meta.Annotations["argocd.argoproj.io/tracking-id"] != "", meta.Labels["argocd.argoproj.io/instance"] != "":
+		return "Argo CD"
+	case meta.Labels["kustomize.toolkit.fluxcd.io/name"] != "":
+		return "Flux"
+	case len(meta.OwnerReferences) > 0:
+		return meta.OwnerReferences[0].Kind + " " + meta.OwnerReferences[0].Name
+	default:
+		return meta.Labels["app.kubernetes.io/managed-by"]
+	}
+}

@@ -1,0 +1,137 @@
+// Package finding is what a check has to say. docs/checks.md lists the codes.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Code names a kind of finding. Codes are stable: users waive by them and look them up.
+type Code string
+
+// The codes.
+const (
+	VersionNotOffered Code = "VersionNotOffered"
+	SupportStatus     Code = "SupportStatus"
+	UnknownName       Code = "UnknownName"
+	FreeAddresses     Code = "FreeAddresses"
+	SurgeAddresses    Code = "SurgeAddresses"
+	ClusterHealth     Code = "ClusterHealth"
+	UpgradeInsights   Code = "UpgradeInsights"
+	RemovedAPI        Code = "RemovedAPI"
+	DeprecatedAPI     Code = "DeprecatedAPI"
+	KubectlVersion    Code = "KubectlVersion"
+
+	AddonVersion      Code = "AddonVersion"
+	AddonHealth       Code = "AddonHealth"
+	KubeProxySkew     Code = "KubeProxySkew"
+	ForeignComponent  Code = "ForeignComponent"
+	KubeDNS           Code = "KubeDNS"
+	AutoscalerVersion Code = "AutoscalerVersion"
+	KarpenterVersion  Code = "KarpenterVersion"
+
+	NodeImage      Code = "NodeImage"
+	NodeGroupState Code = "NodeGroupState"
+	KubeletSkew    Code = "KubeletSkew"
+	NodesLeft      Code = "NodesLeft"
+	BlueGreen      Code = "BlueGreen"
+	SecurityGroups Code = "SecurityGroups"
+
+	BlockingBudget      Code = "BlockingBudget"
+	OverlappingBudgets  Code = "OverlappingBudgets"
+	SingleReplica       Code = "SingleReplica"
+	BarePod             Code = "BarePod"
+	LocalData           Code = "LocalData"
+	ToleratesEverything Code = "ToleratesEverything"
+	DeadWebhook         Code = "DeadWebhook"
+
+	KubernetesAccess    Code = "KubernetesAccess"
+	StackChangesVersion Code = "StackChangesVersion"
+	StackPinsVersion    Code = "StackPinsVersion"
+	StackRollsGroup     Code = "StackRollsGroup"
+	Alarm               Code = "Alarm"
+
+	DowngradeEligibility Code = "DowngradeEligibility"
+	RollbackInsights     Code = "RollbackInsights"
+)
+
+// Severity is how much a finding weighs.
+type Severity string
+
+// The severities, heaviest first.
+const (
+	// Blocker is what would fail, or cause an outage.
+	Blocker Severity = "blocker"
+	Waived  Severity = "waived"
+	Warning Severity = "warning"
+	// NotChecked is a check that could not run.
+	NotChecked Severity = "not-checked"
+	Info       Severity = "info"
+)
+
+// BlockerIf is Blocker if the plan would run into the problem, and otherwise Warning.
+func BlockerIf(hit bool) Severity {
+	if hit {
+		return Blocker
+	}
+	return Warning
+}
+
+// Finding is one thing to know before an upgrade.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Object   string   `json:"object"`
+	Problem  string   `json:"problem"`
+	Fix      string   `json:"fix"`
+}
+
+func (f Finding) String() string {
+	return fmt.Sprintf("%s: %s; %s [%s]", f.Object, f.Problem, f.Fix, f.Code)
+}
+
+// List is findings. As an error it reports them all at once.
+type List []Finding
+
+// Add appends a finding, unless the list has it already.
+func (l *List) Add(code Code, severity Severity, object, problem, fix string) {
+	if f := (Finding{code, severity, object, problem, fix}); !slices.Contains(*l, f) {
+		*l = append(*l, f)
+	}
+}
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, f := range l {
+		lines[i] = f.String()
+	}
+	return strings.Join(lines, ". ")
+}
+
+// Waive returns the findings in order of weight, with the blockers of these codes waived.
+func (l List) Waive(codes []string) List {
+	out := slices.Clone(l)
+	for i, f := range out {
+		if f.Severity == Blocker && f.Code.In(codes) {
+			out[i].Severity = Waived
+		}
+	}
+	order := []Severity{Blocker, Waived, Warning, NotChecked, Info}
+	slices.SortStableFunc(out, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
+	})
+	return out
+}
+
+// Err is the blockers as an error, or nil if there are none.
+func (l List) Err() error {
+	if blockers := slices.DeleteFunc(slices.Clone(l), func(f Finding) bool { return f.Severity != Blocker }); len(blockers) > 0 {
+		return blockers
+	}
+	return nil
+}
+
+// In reports whether the user's list has the code.
+func (c Code) In(codes []string) bool { return slices.Contains(codes, string(c)) }

@@ -1,0 +1,87 @@
+package image
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+)
+
+// aliasPrefix begins an ImageId that EC2 looks up in SSM at every launch.
+const aliasPrefix = "resolve:ssm:"
+
+// Image is what an AMI's name gives away.
+type Image struct {
+	ID string
+	// Type is empty unless Amazon publishes the image. One built with Amazon's scripts has the same name.
+	Type types.AMITypes
+	// Version is zero if the name does not say.
+	Version minor.Version
+}
+
+// Describe reads AMIs by ID. One that was deregistered is left out.
+func (c Client) Describe(ctx context.Context, ids []string) (map[string]Image, error) {
+	images := map[string]Image{}
+	slices.Sort(ids)
+	for chunk := range slices.Chunk(slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" }), 200) {
+		found, err := cloud.Collect(ctx, ec2.NewDescribeImagesPaginator(c.EC2, &ec2.DescribeImagesInput{
+			Filters: []ec2types.Filter{{Name: aws.String("image-id"), Values: chunk}}, IncludeDeprecated: aws.Bool(true),
+		}), func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
+		if err != nil {
+			return nil, fmt.Errorf("reading AMIs: %w", err)
+		}
+		for _, i := range found {
+			image := Recognise(aws.ToString(i.Name))
+			if image.ID = aws.ToString(i.ImageId); aws.ToString(i.ImageOwnerAlias) != "amazon" {
+				image.Type = ""
+			}
+			images[image.ID] = image
+		}
+	}
+	return images, nil
+}
+
+// Recognise reads the name of an EKS-optimised image.
+func Recognise(name string) Image {
+	version := minorInName.FindString(name)
+	for amiType, f := range families {
+		if strings.HasPrefix(name, strings.ReplaceAll(f.name, "{version}", version)) {
+			v, _ := minor.Parse(version)
+			return Image{Type: amiType, Version: v}
+		}
+	}
+	return Image{}
+}
+
+var minorInName = regexp.MustCompile(`\b1\.\d\d\b`)
+
+// ID is the AMI that a launch template's ImageId stands for now, or empty if that cannot be read.
+func (c Client) ID(ctx context.Context, imageID string) (string, error) {
+	name, alias := strings.CutPrefix(imageID, aliasPrefix)
+	if !alias {
+		return imageID, nil
+	}
+	value, _, err := c.parameter(ctx, name)
+	if cloud.Denied(err) || err == nil && !amiID.MatchString(value) {
+		return "", nil
+	}
+	return value, err
+}
+
+// Successor is the ImageId of the newest image of the same type. An alias stays an alias.
+func (c Client) Successor(ctx context.Context, imageID string, amiType types.AMITypes, kubernetes minor.Version) (string, error) {
+	id, err := c.newest(ctx, amiType, kubernetes, "image_id")
+	if err == nil && strings.HasPrefix(imageID, aliasPrefix) {
+		id = aliasPrefix + families[amiType].parameter(kubernetes, "image_id")
+	}
+	return id, err
+}

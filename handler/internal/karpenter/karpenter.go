@@ -1,0 +1,176 @@
+// Package karpenter reads the node pools of Karpenter and of EKS Auto Mode, which replace their
+// own nodes, and holds Karpenter back until it is their turn.
+package karpenter
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+)
+
+var (
+	nodePools   = schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodepools"}
+	nodeClasses = schema.GroupVersionResource{Group: "karpenter.k8s.aws", Version: "v1", Resource: "ec2nodeclasses"}
+)
+
+// Pool is a NodePool.
+type Pool struct {
+	Name     string
+	AutoMode bool
+	// Fixed says why the pool will not follow the control plane. It is empty if it will.
+	Fixed string
+	// Held means that our budget keeps it from replacing drifted nodes.
+	Held bool
+	// Role is the name of its nodes' IAM role, if its class gives one.
+	Role string
+
+	object pool
+}
+
+type pool struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Template struct {
+			Spec struct {
+				NodeClassRef struct{ Group, Name string } `json:"nodeClassRef"`
+			} `json:"spec"`
+		} `json:"template"`
+		Disruption struct {
+			Budgets []budget `json:"budgets"`
+		} `json:"disruption"`
+	} `json:"spec"`
+}
+
+type budget struct {
+	Nodes    string   `json:"nodes"`
+	Reasons  []string `json:"reasons,omitempty"`
+	Schedule string   `json:"schedule,omitempty"`
+}
+
+func (b budget) stopsDrift() bool {
+	return strings.TrimSuffix(b.Nodes, "%") == "0" && b.Schedule == "" && (len(b.Reasons) == 0 || slices.Contains(b.Reasons, "Drifted"))
+}
+
+type class struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Role  string `json:"role"`
+		Terms []struct {
+			Alias string `json:"alias"`
+		} `json:"amiSelectorTerms"`
+	} `json:"spec"`
+}
+
+// Observe lists the pools. A cluster without Karpenter has none.
+func Observe(ctx context.Context, k *kube.Client) ([]Pool, error) {
+	objects, err := list[pool](ctx, k, nodePools)
+	if err != nil || len(objects) == 0 {
+		return nil, err
+	}
+	classes, err := list[class](ctx, k, nodeClasses)
+	pools := make([]Pool, len(objects))
+	for i, o := range objects {
+		ref := o.Spec.Template.Spec.NodeClassRef
+		p := Pool{Name: o.Name, AutoMode: ref.Group == "eks.amazonaws.com", Held: o.Annotations[kube.UndoAnnotation] != "", object: o}
+		if !p.Held && slices.ContainsFunc(o.Spec.Disruption.Budgets, budget.stopsDrift) {
+			p.Fixed = "its disruption budget allows no drift"
+		}
+		for _, c := range classes {
+			if c.Name != ref.Name || p.AutoMode {
+				continue
+			}
+			if p.Role = c.Spec.Role; len(c.Spec.Terms) != 1 || !strings.HasSuffix(c.Spec.Terms[0].Alias, "@latest") {
+				p.Fixed = "EC2NodeClass " + c.Name + " pins its AMI"
+			}
+		}
+		pools[i] = p
+	}
+	return pools, err
+}
+
+func list[T pool | class](ctx context.Context, k *kube.Client, resource schema.GroupVersionResource) (objects []T, _ error) {
+	var unreadable error
+	err := kube.Each(ctx, resource.Resource, k.Dynamic.Resource(resource).List, metav1.ListOptions{}, func(u *unstructured.Unstructured) {
+		var o T
+		unreadable = errors.Join(unreadable, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &o))
+		objects = append(objects, o)
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return objects, errors.Join(err, unreadable)
+}
+
+// operation is one step of a JSON patch.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+const (
+	budgetsPath = "/spec/disruption/budgets"
+	notePath    = "/metadata/annotations/eks-upgrade~1undo"
+)
+
+// Holdable reports whether the pool would replace its nodes at every hop, and is ours to stop.
+func (p Pool) Holdable() bool { return !p.AutoMode && p.Fixed == "" }
+
+// Hold adds a budget that allows no replacement for drift.
+func (p Pool) Hold(ctx context.Context, k *kube.Client) error {
+	if p.Held || !p.Holdable() {
+		return nil
+	}
+	var steps []operation
+	if p.object.Annotations == nil {
+		steps = append(steps, operation{"add", "/metadata/annotations", struct{}{}})
+	}
+	return p.patch(ctx, k, append(steps,
+		operation{"add", notePath, `{"format":1,"driftHeld":true}`},
+		operation{"add", budgetsPath + "/-", budget{Nodes: "0", Reasons: []string{"Drifted"}}},
+	))
+}
+
+// Release takes that budget out again, and leaves the user's as they are now.
+func (p Pool) Release(ctx context.Context, k *kube.Client) error {
+	if !p.Held {
+		return nil
+	}
+	steps := []operation{{Op: "remove", Path: notePath}}
+	for i, b := range slices.Backward(p.object.Spec.Disruption.Budgets) {
+		if b.stopsDrift() && len(b.Reasons) == 1 {
+			steps = append(steps, operation{Op: "remove", Path: fmt.Sprintf("%s/%d", budgetsPath, i)})
+			break
+		}
+	}
+	return p.patch(ctx, k, steps)
+}
+
+func (p Pool) patch(ctx context.Context, k *kube.Client, steps []operation) error {
+	// Naming the version that was read turns a lost race into a conflict, which is tried again.
+	body, err := json.Marshal(append(steps, operation{"replace", "/metadata/resourceVersion", p.object.ResourceVersion}))
+	if err == nil {
+		_, err = k.Dynamic.Resource(nodePools).Patch(ctx, p.Name, types.JSONPatchType, body, metav1.PatchOptions{})
+	}
+	if kube.Gone(err) != nil {
+		return fmt.Errorf("changing NodePool %s: %w", p.Name, err)
+	}
+	return nil
+}
+
+// Right is what holding a pool takes.
+func Right() kube.Right {
+	return kube.Right{Verb: "patch", Group: nodePools.Group, Resource: nodePools.Resource}
+}

@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
+)
+
+// NodeSet is nodes that are replaced in one way: a group, a pool, Fargate's, or the rest.
+type NodeSet struct {
+	Object
+	// Lowest and Highest are the minors that it runs. They are zero if nothing says.
+	Lowest, Highest minor.Version
+	Size            int
+	Created         time.Time
+	// Nodes is empty without access to Kubernetes.
+	Nodes []*kube.Node
+	// Left is why this resource does not bring it to another version, or empty.
+	Left string
+}
+
+// IsGroup reports whether the set is a managed or a self-managed group.
+func (s NodeSet) IsGroup() bool { return s.Kind == ManagedGroup || s.Kind == ScalingGroup }
+
+// NodeSets sorts all of the cluster's nodes.
+func (in Input) NodeSets() []NodeSet {
+	byObject := map[Object][]*kube.Node{}
+	var sets []NodeSet
+	scaled := map[*kube.Node]bool{}
+	for _, g := range in.Scaling {
+		set := NodeSet{Object: Object{ScalingGroup, g.Name}, Size: max(len(g.Instances), min(g.Desired, 1)), Created: g.CreatedAt, Nodes: g.Nodes()}
+		set.Lowest, set.Highest = g.Versions()
+		if g.StackID != "" && g.StackID != in.StackID && !in.Properties.Nodes.Names(g.Name) {
+			set.Left = "it belongs to stack " + stack.Name(g.StackID) + ", and is not named in Nodes.Groups"
+		}
+		for _, n := range set.Nodes {
+			scaled[n] = true
+		}
+		sets = append(sets, set)
+	}
+	for _, n := range in.Nodes {
+		// One of ours that is in no group has just been terminated.
+		if !scaled[n] && (origin(n).Kind != OtherNodes || !n.Changed()) {
+			byObject[origin(n)] = append(byObject[origin(n)], n)
+		}
+	}
+	for _, g := range in.Groups {
+		o, at := Object{ManagedGroup, g.Name}, in.Targets.versionOf(g, in.Properties.Nodes)
+		sets = append(sets, NodeSet{Object: o, Lowest: at, Highest: at, Size: g.Size, Created: g.CreatedAt, Nodes: byObject[o]})
+	}
+	slices.SortStableFunc(sets, func(a, b NodeSet) int { return cmp.Compare(a.Name, b.Name) })
+
+	for _, o := range slices.SortedFunc(maps.Keys(byObject), func(a, b Object) int { return cmp.Compare(a.String(), b.String()) }) {
+		if o.Kind != ManagedGroup { // A managed group that is not listed is being deleted.
+			sets = append(sets, in.others(o, byObject[o]))
+		}
+	}
+	for i := range sets {
+		switch set, nodes := &sets[i], in.Properties.Nodes; {
+		case !in.Properties.Scope.Nodes():
+			set.Left = "Scope is ControlPlane"
+		case nodes.Excludes(set.Name):
+			set.Left = "excluded"
+		case nodes.Retires(set.Name):
+			set.Left = "paired with a new group"
+		}
+	}
+	return sets
+}
+
+// GroupSet finds a managed or self-managed group. Its name is empty if there is none.
+func GroupSet(sets []NodeSet, name string) NodeSet {
+	return find(sets, func(s NodeSet) bool { return s.IsGroup() && s.Name == name })
+}
+
+func origin(n *kube.Node) Object {
+	switch {
+	case n.ManagedGroup() != "":
+		return Object{ManagedGroup, n.ManagedGroup()}
+	case n.Pool() != "":
+		return Object{Pool, n.Pool()}
+	case n.ComputeType() == kube.Fargate:
+		return Object{Kind: Fargate}
+	case n.ComputeType() == kube.Hybrid:
+		return Object{OtherNodes, "of the hybrid kind"}
+	default:
+		return Object{OtherNodes, "outside any group"}
+	}
+}
+
+func (in Input) others(o Object, nodes []*kube.Node) NodeSet {
+	set := NodeSet{Object: o, Size: len(nodes), Nodes: nodes}
+	for _, n := range nodes {
+		if v := n.Version(); v != 0 {
+			set.Lowest, set.Highest = min(cmp.Or(set.Lowest, v), v), max(set.Highest, v)
+		}
+	}
+	switch pool := find(in.Pools, func(p karpenter.Pool) bool { return p.Name == o.Name }); {
+	case o.Kind == Pool && pool.Name == "":
+		set.Left = "its NodePool is gone, or older than Karpenter v1"
+	case o.Kind == Pool:
+		set.Left = pool.Fixed
+	case o.Kind == Fargate && in.Properties.Nodes.Fargate != spec.Evict:
+		set.Left = "Nodes.Fargate is not Evict"
+	case o.Kind == OtherNodes:
+		set.Left = "such as " + nodes[0].Name + "; only their owner can replace them"
+	}
+	return set
+}
+
+// AutoMode reports whether EKS replaces the set's nodes by itself, whichever way the control plane goes.
+func (s NodeSet) AutoMode() bool {
+	return len(s.Nodes) > 0 && s.Nodes[0].ComputeType() == kube.AutoMode
+}
+
+// Outgoing lists the nodes that a step replaces.
+func (in Input) Outgoing(step Step) (nodes []*kube.Node) {
+	if g := in.ScalingGroup(step.Name); step.Kind == ScalingGroup {
+		for _, i := range in.Targets.ScalingGroup(g, step.Kubernetes, in.Properties.Nodes).Outdated(g) {
+			if i.Node != nil {
+				nodes = append(nodes, i.Node)
+			}
+		}
+		return nodes
+	}
+	set := find(in.NodeSets(), func(s NodeSet) bool {
+		return s.Object == step.Object || step.Kind == Move && s.IsGroup() && s.Name == step.Name
+	})
+	if step.Kind == Move {
+		return set.Nodes
+	}
+	return set.Behind(step.Kubernetes)
+}
+
+// Behind lists the set's nodes that run an older minor.
+func (s NodeSet) Behind(v minor.Version) []*kube.Node {
+	return slices.DeleteFunc(slices.Clone(s.Nodes), func(n *kube.Node) bool { return n.Version() >= v })
+}

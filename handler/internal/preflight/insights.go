@@ -1,0 +1,77 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+)
+
+// stillInUse is how recent a request must be to block. An insight lingers for 30 days after the fix.
+const stillInUse = 48 * time.Hour
+
+func (s *Survey) upgradeInsights(ctx context.Context, found report) error {
+	insights, err := s.ControlPlane.Insights(ctx, types.CategoryUpgradeReadiness)
+	for _, i := range insights {
+		v, _ := minor.Parse(aws.ToString(i.KubernetesVersion))
+		switch summary := cmp.Or(i.CategorySpecificSummary, &types.InsightCategorySpecificSummary{}); {
+		case len(summary.DeprecationDetails) > 0:
+			for _, detail := range summary.DeprecationDetails {
+				s.judgeCallers(found, detail)
+			}
+		case v <= s.Properties.Version:
+			// These are mostly about add-ons and kubelets that the plan is going to move.
+			relay(found, i, finding.UpgradeInsights, finding.Warning)
+		}
+	}
+	return err
+}
+
+func (s *Survey) judgeCallers(found report, d types.DeprecationDetail) {
+	removed, _ := minor.Parse(aws.ToString(d.StopServingVersion))
+	var callers []string
+	for _, c := range d.ClientStats {
+		callers = append(callers, fmt.Sprintf("%s (last at %s)", aws.ToString(c.UserAgent), aws.ToTime(c.LastRequestTime).UTC().Format(time.RFC3339)))
+	}
+	if len(callers) == 0 {
+		return
+	}
+	code, severity := finding.RemovedAPI, finding.BlockerIf(slices.ContainsFunc(d.ClientStats, func(c types.ClientStat) bool {
+		return s.Now.Sub(aws.ToTime(c.LastRequestTime)) < stillInUse && !controlPlaneManager.MatchString(aws.ToString(c.UserAgent))
+	}))
+	if removed == 0 || removed > s.Properties.Version {
+		code, severity = finding.DeprecatedAPI, finding.Info
+	}
+	found.Add(code, severity, "API "+aws.ToString(d.Usage), fmt.Sprintf("%s removes it, and it was called by %s", removed, strings.Join(callers, ", ")),
+		"move the caller to "+cmp.Or(aws.ToString(d.ReplacedWith), "its replacement"))
+}
+
+func (s *Survey) rollbackInsights(ctx context.Context, found report) error {
+	insights, err := s.ControlPlane.Insights(ctx, types.CategoryRollbackReadiness)
+	for _, i := range insights {
+		// EKS also flags the nodes and add-ons that this very plan takes back first.
+		name := strings.ToLower(aws.ToString(i.Name))
+		planned := strings.Contains(name, "skew") || strings.Contains(name, "add-on")
+		relay(found, i, finding.RollbackInsights, finding.BlockerIf(i.InsightStatus.Status == types.InsightStatusValueError && !planned))
+	}
+	return err
+}
+
+func relay(found report, i types.Insight, code finding.Code, severity finding.Severity) {
+	if i.InsightStatus.Status == types.InsightStatusValueUnknown {
+		severity = finding.NotChecked
+	}
+	found.Add(code, severity, "insight "+aws.ToString(i.Name),
+		fmt.Sprintf("%s as of %s: %s", i.InsightStatus.Status, aws.ToTime(i.LastRefreshTime).UTC().Format(time.RFC3339), sentence(i.InsightStatus.Reason)),
+		cmp.Or(sentence(i.Recommendation), "see it in the EKS console"))
+}
+
+func sentence(text *string) string { return strings.TrimSuffix(aws.ToString(text), ".") }

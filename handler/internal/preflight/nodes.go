@@ -1,0 +1,102 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+func (s *Survey) nodesLeft(_ context.Context, found report) error {
+	for _, set := range s.sets {
+		if set.Left != "" && set.Lowest < s.Properties.Version && s.Properties.Scope.Nodes() && !s.Properties.Nodes.Retires(set.Name) {
+			found.Add(finding.NodesLeft, finding.Warning, set.Object.String(),
+				fmt.Sprintf("it stays on %s (%s)", set.Lowest, set.Left), "replace those nodes yourself; until then Status is Partial")
+		}
+	}
+	return nil
+}
+
+func (s *Survey) pairs(ctx context.Context, found report) error {
+	for _, pair := range s.Properties.Nodes.BlueGreen {
+		if plan.GroupSet(s.sets, pair.Old).Name == "" && pair.RemoveRole == "" && s.Properties.Scope.Nodes() {
+			found.Add(finding.BlueGreen, finding.Warning, "Nodes.BlueGreen",
+				fmt.Sprintf("the cluster has no %q%s", pair.Old, spec.Suggest(pair.Old, s.GroupNames())), "remove the entry if that group was deleted")
+		}
+	}
+	for _, step := range s.Plan.Steps(plan.Move) {
+		old, next := plan.GroupSet(s.sets, step.From), plan.GroupSet(s.sets, step.To)
+		if !s.Since.IsZero() && !next.Created.Before(s.Since) && old.Created.Before(s.Since) {
+			found.Add(finding.BlueGreen, finding.Blocker, next.Object.String(),
+				"this stack operation created it, so a rollback would delete it and leave the pods no nodes", "create it in one deploy, and name the pair in the next")
+		}
+		blocked, err := s.Network.Blocked(ctx, old, next)
+		if err != nil {
+			return err
+		}
+		if blocked != "" {
+			found.Add(finding.SecurityGroups, finding.Blocker, next.Object.String(), blocked, "allow all traffic between the two groups' security groups")
+		}
+	}
+	return nil
+}
+
+// access checks that we may do in the cluster what this plan needs.
+func (s *Survey) access(ctx context.Context, found report) error {
+	const object = "the Kubernetes API"
+	needs := slices.DeleteFunc(s.Plan.Steps(), func(step plan.Step) bool { return !s.NeedsAccess(step) })
+	if s.Kube == nil {
+		problem, severity := s.NoAccess+", so only what EKS manages is upgraded and checked", finding.Warning
+		if len(needs) > 0 {
+			problem, severity = fmt.Sprintf("%s, and %s needs it", s.NoAccess, needs[0].Object), finding.Blocker
+		}
+		found.Add(finding.KubernetesAccess, severity, object, problem, s.AccessFix)
+		return nil
+	}
+	lacking, err := s.Kube.Lacks(ctx, s.rights())
+	if len(lacking) > 0 {
+		names := make([]string, len(lacking))
+		for i, right := range lacking {
+			names[i] = right.String()
+		}
+		found.Add(finding.KubernetesAccess, finding.Blocker, object, "this plan needs the rights to "+strings.Join(names, ", "), "apply template/kubernetes/rbac.yaml, or add them to it")
+	}
+	return err
+}
+
+func (s *Survey) rights() (rights []kube.Right) {
+	nodes := s.Properties.Nodes
+	if len(s.Plan.Steps(plan.ScalingGroup, plan.Move, plan.Fargate)) > 0 {
+		rights = append(rights,
+			kube.Right{Verb: "get", Resource: "nodes"}, kube.Right{Verb: "patch", Resource: "nodes"},
+			kube.Right{Verb: "list", Resource: "pods"}, kube.Right{Verb: "create", Resource: "pods/eviction"},
+			kube.Right{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
+			kube.Right{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"})
+		if nodes.Force {
+			rights = append(rights, kube.Right{Verb: "delete", Resource: "pods"})
+		}
+	}
+	for _, c := range s.Components {
+		guarded := c.Is == component.CoreDNS || c.Is == component.Autoscaler && nodes.Autoscaler != spec.Shield
+		updated := slices.ContainsFunc(s.Plan.Steps(plan.Workload), func(step plan.Step) bool { return step.Name == c.Is })
+		if updated || guarded && len(s.Plan.Steps(plan.ScalingGroup, plan.Move)) > 0 {
+			rights = append(rights, c.Right())
+		}
+	}
+	if len(s.Plan.Steps(plan.ControlPlane)) > 0 && slices.ContainsFunc(s.Pools, karpenter.Pool.Holdable) {
+		rights = append(rights, karpenter.Right())
+	}
+	if len(s.Plan.Steps(plan.Role)) > 0 && s.Cluster.Authentication != types.AuthenticationModeApi {
+		rights = append(rights, kube.Right{Verb: "update", Resource: "configmaps", Namespace: "kube-system", Name: "aws-auth"})
+	}
+	return rights
+}

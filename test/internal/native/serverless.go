@@ -1,0 +1,84 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/serverless"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
+)
+
+func number(properties template.Map, key string, otherwise int) int {
+	if n, err := strconv.Atoi(properties.Text(key)); err == nil {
+		return n
+	}
+	return otherwise
+}
+
+func seconds(properties template.Map, key string, otherwise int) time.Duration {
+	return time.Duration(number(properties, key, otherwise)) * time.Second
+}
+
+func (t *Types) queue(arn string) *serverless.Queue {
+	return t.Serverless.Queues[strings.TrimPrefix(arn, wire.ARN("sqs", ""))]
+}
+
+func (t *Types) putQueue(r *request) (result, error) {
+	id, redrive := name(r, "QueueName"), r.Desired.Map("RedrivePolicy")
+	t.Serverless.Queues[id] = &serverless.Queue{
+		Name: id, Visibility: seconds(r.Desired, "VisibilityTimeout", 30), Retention: seconds(r.Desired, "MessageRetentionPeriod", 345600),
+		MaxReceives: number(redrive, "maxReceiveCount", 10), DeadLetters: t.queue(redrive.Text("deadLetterTargetArn")),
+	}
+	out := withARN(t.Endpoint+"/"+wire.Account+"/"+id, wire.ARN("sqs", id))
+	out.Attributes["QueueName"] = template.Text(id)
+	return out, nil
+}
+
+func (t *Types) putQueuePolicy(r *request) (result, error) {
+	for _, s := range r.Desired.Map("PolicyDocument").Maps("Statement") {
+		only := s.Map("Condition").Map("ArnNotEquals").Text("aws:PrincipalArn")
+		if s.Text("Effect") != "Deny" || only == "" || !slices.Contains(s.Texts("Action"), "sqs:SendMessage") {
+			return result{}, errors.New("the simulator models only a queue policy that denies sending to all but one role")
+		}
+		for _, url := range r.Desired.Texts("Queues") {
+			t.Serverless.Queues[path.Base(url)].OnlySender = only
+		}
+	}
+	return result{ID: name(r, "")}, nil
+}
+
+func (t *Types) putFunction(r *request) (result, error) {
+	id, key := name(r, "FunctionName"), r.Desired.Map("Code").Text("S3Key")
+	if t.Programs[key] == "" {
+		return result{}, fmt.Errorf("the simulator has no program for the key %q", key)
+	}
+	env := lambda.Environment(t.Endpoint, wire.Region)
+	for variable, value := range r.Desired.Map("Environment").Map("Variables") {
+		env = append(env, variable+"="+template.Format(value))
+	}
+	if old := t.Serverless.Functions[id]; old != nil {
+		old.Close()
+	}
+	t.Serverless.Functions[id] = &serverless.Function{
+		Function: &lambda.Function{Path: t.Programs[key], Env: env, OwnKeys: true}, Name: id, Role: t.Roles[r.Desired.Text("Role")],
+		Timeout: seconds(r.Desired, "Timeout", 3), Loops: r.Desired.Text("RecursiveLoop") == "Allow",
+		DeadLetters: t.queue(r.Desired.Map("DeadLetterConfig").Text("TargetArn")),
+	}
+	return withARN(id, wire.ARN("lambda", "function:"+id)), nil
+}
+
+func (t *Types) putEventSource(r *request) (result, error) {
+	q, f := t.queue(r.Desired.Text("EventSourceArn")), t.Serverless.Function(r.Desired.Text("FunctionName"))
+	if q == nil || f == nil || q.Visibility < f.Timeout {
+		return result{}, errors.New("the queue and the function must exist, and the visibility timeout must not be less than the function's")
+	}
+	q.Consumer, q.Partial = f, slices.Contains(r.Desired.Texts("FunctionResponseTypes"), "ReportBatchItemFailures")
+	return result{ID: name(r, "")}, nil
+}

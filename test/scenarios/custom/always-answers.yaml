@@ -1,0 +1,22 @@
+about: CloudFormation gets its answer after a failed PUT, a failed send, and a message that is dead-lettered.
+only: custom
+cluster: { version: 1.31 }
+steps:
+  - upgrade: { Version: "1.31" }
+    faults: [{ call: answer, kind: internal, times: 10 }]
+  - say: The first send fails, so nothing can go on.
+    upgrade: { Version: "1.32" }
+    faults: [{ call: sqs:SendMessage, kind: denied }]
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [sqs:SendMessage is denied], changes: [] }
+  - say: A later one fails, so its message comes again.
+    upgrade: { Version: "1.32" }
+    faults: [{ call: sqs:SendMessage, kind: internal, nth: 5, times: 14 }]
+    expect: { version: 1.32 }
+  - say: The function dies on every message, and on the dead letter.
+    upgrade: { Version: "1.33" }
+    when: [{ line: control-plane, crashes: [{ call: eks:DescribeUpdate, kind: kill-before, times: 11 }] }]
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [the function died], saw: [message *DeadLetters] }
+  - say: It dies on the request itself.
+    upgrade: { Version: "1.34" }
+    crashes: [{ call: eks:DescribeCluster, kind: kill-before, times: 3 }]
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, saw: [message *DeadLetters], changes: [] }

@@ -1,0 +1,14 @@
+about: A custom AMI needs a successor, and one with the wrong kubelet is found out by its first node.
+images: { ami-00000032: 1.32, ami-10000032: 1.32, ami-00000033: 1.33 }
+parameters: { /images/web/1.33: ami-00000033 }
+cluster: { version: 1.32, access: true, scalingGroups: { web: { size: 2, image: ami-00000032 } } }
+steps:
+  - upgrade: { Version: "1.32" }
+  - upgrade: { Version: "1.33" }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [group web, custom or deregistered AMI], changes: [] }
+  - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageId: ami-0000dead }] } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [cannot launch], changes: [] }
+  - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageId: ami-10000032 }] } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["joined with 1.32, not 1.33"], scalingGroups: { web: 1.32 size 2 max 4 replaced 1 launches 1 } }
+  - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageParameter: "/images/web/{version}" }] } }
+    expect: { status: Complete }
