@@ -29,6 +29,8 @@ type ledger struct {
 	Owed int `json:"owed,omitempty"`
 	// Suspended means that we suspended AZRebalance.
 	Suspended bool `json:"suspended,omitempty"`
+	// Levelled counts the nodes that were added to even out the zones.
+	Levelled int `json:"levelled,omitempty"`
 	// Failed means that new nodes did not join.
 	Failed bool `json:"failed,omitempty"`
 

@@ -48,10 +48,11 @@ func (r *Roll) victims(ctx context.Context) (victims []*Instance, waiting string
 		return victims, "", nil
 	case r.short() > 0:
 		return nil, fmt.Sprintf("new nodes to be Ready (%d old left)", len(r.old)), nil
-	case len(r.old) == 0:
-		return nil, "", nil
-	case r.Paused:
+	case r.Paused && (len(r.old) > 0 || r.Owed > 0):
 		return nil, "the health gate", nil
+	case len(r.old) == 0:
+		waiting, err := r.level(ctx)
+		return nil, waiting, err
 	}
 	return nil, "one more new node, to make room", r.widen(ctx, homeless)
 }
@@ -65,20 +66,36 @@ func (r *Roll) candidates(victims []*Instance) []*Instance {
 	return where(pool, func(i *Instance) bool { return !slices.Contains(victims, i) })
 }
 
-// preference takes from the fullest zone. That keeps the zones level, and as Auto Scaling launches
-// into the emptiest, it brings new nodes to the zones that still have old ones.
+// preference keeps the zones level. Auto Scaling refills the zone that a node was taken from, so an old
+// node goes from the zone with the fewest new ones. A surplus node goes from the fullest.
 func (r *Roll) preference(victims []*Instance) func(a, b *Instance) int {
-	inZone := map[string]int{}
-	for _, i := range where(r.Instances, func(i *Instance) bool { return !slices.Contains(victims, i) }) {
-		inZone[i.Zone] += i.Weight
+	rank := map[string]int{}
+	for _, i := range r.Instances {
+		switch victim := slices.Contains(victims, i); {
+		case len(r.old) == 0 && !victim:
+			rank[i.Zone] -= i.Weight
+		case len(r.old) > 0 && (victim || slices.Contains(r.fresh, i)):
+			rank[i.Zone] += i.Weight
+		}
 	}
 	return func(a, b *Instance) int {
-		fewerPods := cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node)))
-		if len(r.old) == 0 {
-			return fewerPods
-		}
-		return cmp.Or(cmp.Compare(inZone[b.Zone], inZone[a.Zone]), fewerPods)
+		return cmp.Or(cmp.Compare(rank[a.Zone], rank[b.Zone]), cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node))))
 	}
+}
+
+// level adds a node, which the emptiest zone gets, if the roll has left the zones so uneven that
+// AZRebalance would terminate one undrained. Repaying it then drains one in the fullest.
+func (r *Roll) level(ctx context.Context) (waiting string, _ error) {
+	counts := make([]int, len(r.Zones))
+	for z, zone := range r.Zones {
+		counts[z] = len(where(r.fresh, func(i *Instance) bool { return i.Zone == zone }))
+	}
+	// A zone without instances has no capacity, and the count bounds the tries in one that has little.
+	if !r.ledger.Suspended || r.Surge.None() || r.Levelled >= len(counts) || slices.Min(counts) == 0 || slices.Max(counts)-slices.Min(counts) < 2 {
+		return "", nil
+	}
+	r.Levelled++
+	return "a node in its emptiest zone", r.resize(ctx, r.fresh[0].Weight)
 }
 
 // widen surges by one more when no old node can go, as when a volume needs a node in its own zone.

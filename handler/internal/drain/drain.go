@@ -83,7 +83,7 @@ func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time
 		busy     = -1
 	)
 	for {
-		moved, err := d.pass(ctx, sites)
+		moved, hopeful, err := d.pass(ctx, sites)
 		if err != nil {
 			return Progress{}, err
 		}
@@ -91,7 +91,7 @@ func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time
 			lastMove = time.Now()
 		}
 		left := len(slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return len(s.pods) == 0 }))
-		idle := time.Since(lastMove) > idleLimit
+		idle := !hopeful || time.Since(lastMove) > idleLimit
 		if left == 0 || eager && left < busy || idle || time.Now().Add(tick).After(deadline) {
 			progress, err := d.conclude(ctx, sites)
 			progress.Active = !idle && left > 0
@@ -107,20 +107,21 @@ func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time
 }
 
 // pass looks at the nodes on which something may have changed, and evicts what may go.
-func (d Drainer) pass(ctx context.Context, sites []*site) (moved bool, _ error) {
+// It is hopeful while some pod is stopping, or some budget is waiting for a pod to start.
+func (d Drainer) pass(ctx context.Context, sites []*site) (moved, hopeful bool, _ error) {
 	if err := parallel.Each(ctx, sites, d.look); err != nil {
-		return false, err
+		return false, false, err
 	}
 	budgets, err := d.Kube.Budgets(ctx)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	attempts, err := d.choose(sites, budgets)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	if err := parallel.Each(ctx, attempts, d.evict); err != nil {
-		return false, err
+		return false, false, err
 	}
 
 	spent := map[*kube.Budget]bool{}
@@ -136,11 +137,14 @@ func (d Drainer) pass(ctx context.Context, sites []*site) (moved bool, _ error) 
 	}
 	// A node that queues behind others for one budget is not stuck.
 	for _, s := range sites {
+		hopeful = hopeful || s.stale
 		for p := range s.obstacles {
-			s.moved = s.moved || slices.ContainsFunc(budgets.Of(p), func(b *kube.Budget) bool { return spent[b] })
+			for _, b := range budgets.Of(p) {
+				s.moved, hopeful = s.moved || spent[b], hopeful || b.Status.CurrentHealthy < b.Status.ExpectedPods
+			}
 		}
 	}
-	return moved, nil
+	return moved, hopeful, nil
 }
 
 func (d Drainer) look(ctx context.Context, s *site) error {

@@ -44,7 +44,10 @@ type pool struct {
 	Spec              struct {
 		Template struct {
 			Spec struct {
-				NodeClassRef struct{ Group, Name string } `json:"nodeClassRef"`
+				NodeClassRef struct {
+					Group string `json:"group"`
+					Name  string `json:"name"`
+				} `json:"nodeClassRef"`
 			} `json:"spec"`
 		} `json:"template"`
 		Disruption struct {

@@ -19,14 +19,18 @@ func Lagging(in Input) []string {
 	}
 	for _, set := range in.NodeSets() {
 		retired := set.IsGroup() && in.Properties.Nodes.Retires(set.Name)
+		is := "is"
+		if set.Kind == Fargate || set.Kind == OtherNodes {
+			is = "are"
+		}
 		switch {
 		case retired && set.Size > 0:
 			lags = append(lags, fmt.Sprintf("%s is paired and still has %d nodes", set.Object, set.Size))
 		case retired || set.Lowest == 0 || set.Lowest >= in.Cluster.Version:
 		case set.Left != "":
-			lags = append(lags, fmt.Sprintf("%s is on %s (%s)", set.Object, set.Lowest, set.Left))
+			lags = append(lags, fmt.Sprintf("%s %s on %s (%s)", set.Object, is, set.Lowest, set.Left))
 		default:
-			lags = append(lags, fmt.Sprintf("%s is on %s", set.Object, set.Lowest))
+			lags = append(lags, fmt.Sprintf("%s %s on %s", set.Object, is, set.Lowest))
 		}
 	}
 	return lags

@@ -61,7 +61,7 @@ func (b *builder) routeUp(set NodeSet, at minor.Version) {
 		}
 	}
 	lags := at < goal || b.unfinished(set, goal)
-	if lags && b.Work.Converges() || set.IsGroup() && (b.Work.Refresh || b.Work.NamesGroup(set.Name)) {
+	if lags && (b.Work.Converges() || set.Kind == Fargate && b.Work.Fargate) || set.IsGroup() && (b.Work.Refresh || b.Work.NamesGroup(set.Name)) {
 		b.rolls = append(b.rolls, Roll{set, goal})
 	}
 }

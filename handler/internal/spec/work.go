@@ -14,6 +14,8 @@ type Work struct {
 	Refresh bool `json:"refresh,omitempty"`
 	// OtherAddons names every add-on without an override.
 	OtherAddons bool `json:"otherAddons,omitempty"`
+	// Fargate evicts the Fargate pods that lag.
+	Fargate bool `json:"fargate,omitempty"`
 	// Addons and Groups are those whose own settings changed.
 	Addons []string `json:"addons,omitempty"`
 	Groups []string `json:"groups,omitempty"`
@@ -32,6 +34,7 @@ func Changes(from, to Properties) Work {
 	}
 	if to.Scope.Nodes() {
 		w.Refresh = to.NodeRefresh != from.NodeRefresh && to.NodeRefresh != ""
+		w.Fargate = to.Nodes.Fargate == Evict && from.Nodes.Fargate != Evict
 		for _, group := range to.Nodes.Groups {
 			if group.Source != from.Nodes.Source(group.Name) {
 				w.Groups = union(w.Groups, group.Name)
@@ -49,7 +52,7 @@ func Changes(from, to Properties) Work {
 
 // None reports whether there is nothing to do.
 func (w Work) None() bool {
-	return !w.Converges() && !w.Downgrade && !w.Refresh && !w.OtherAddons && len(w.Addons)+len(w.Groups) == 0
+	return !w.Converges() && !w.Downgrade && !w.Refresh && !w.OtherAddons && !w.Fargate && len(w.Addons)+len(w.Groups) == 0
 }
 
 // Converges reports whether the work includes bringing up whatever lags.
@@ -71,6 +74,7 @@ func (w Work) And(other Work) Work {
 		CatchUp:     w.CatchUp || other.CatchUp,
 		Downgrade:   w.Downgrade || other.Downgrade,
 		Refresh:     w.Refresh || other.Refresh,
+		Fargate:     w.Fargate || other.Fargate,
 		OtherAddons: w.OtherAddons || other.OtherAddons,
 		Addons:      union(w.Addons, other.Addons...),
 		Groups:      union(w.Groups, other.Groups...),

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,12 +30,18 @@ func Program(t testing.TB, pkg string) string {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		t.Fatal(err)
 	}
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-tags=lambda.norpc", "-o", binary, "./"+pkg)
-	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	Into(t, binary, pkg)
+	return binary
+}
+
+// Into builds a main package as the Makefile does, with any further flags.
+func Into(t testing.TB, binary, pkg string, flags ...string) {
+	t.Helper()
+	build := exec.Command("go", slices.Concat([]string{"build", "-trimpath", "-ldflags=-s -w", "-tags=lambda.norpc", "-o", binary}, flags, []string{"./" + pkg})...)
+	build.Dir, build.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
-	return binary
 }
 
 // Root is the checkout.

@@ -1,10 +1,12 @@
 package cloudformation
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
@@ -14,9 +16,12 @@ func (*Service) Protocol() wire.Protocol { return wire.Query }
 
 // Prepare implements [wire.Service].
 func (c *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
+	if op := c.prepareChange(r); op != nil {
+		return op, nil
+	}
 	run := map[string]func(*Stack, *wire.Request) (any, error){
 		"DescribeStacks": (*Stack).describe, "DescribeStackResource": (*Stack).describeResource,
-		"ListStackResources": (*Stack).listResources, "GetTemplate": (*Stack).getTemplate,
+		"ListStackResources": (*Stack).listResources, "GetTemplate": (*Stack).getTemplate, "DescribeStackEvents": (*Stack).describeEvents,
 	}[r.Action]
 	name := r.Values.Get("StackName")
 	if run == nil || name == "" {
@@ -106,4 +111,20 @@ func (s *Stack) listResources(r *wire.Request) (any, error) {
 
 func (s *Stack) getTemplate(*wire.Request) (any, error) {
 	return struct{ TemplateBody string }{template.Format(s.latest.Template)}, nil
+}
+
+func (s *Stack) describeEvents(*wire.Request) (any, error) {
+	type eventXML struct {
+		LogicalID                            string `xml:"LogicalResourceId"`
+		ResourceStatus, ResourceStatusReason string
+	}
+	var out struct {
+		Events []eventXML `xml:"StackEvents>member"`
+	}
+	for _, e := range slices.Backward(journal.All[journal.Event](s.service.Journal.Entries)) {
+		if e.Stack == s.Name {
+			out.Events = append(out.Events, eventXML{cmp.Or(e.Resource, e.Stack), e.Status, e.Reason})
+		}
+	}
+	return out, nil
 }

@@ -76,6 +76,28 @@ func (s *Service) Empty() {
 	}
 }
 
+// Export returns a table's items in their wire form, by key.
+func (s *Service) Export(name string) ([]byte, error) {
+	items := map[string]item{}
+	for key, r := range s.tables[name].rows {
+		if r.item != nil {
+			items[key] = r.item
+		}
+	}
+	return json.MarshalIndent(items, "", "  ")
+}
+
+// Import replaces a table's items with those that Export returned.
+func (s *Service) Import(name string, data []byte) error {
+	var items map[string]item
+	err := json.Unmarshal(data, &items)
+	clear(s.tables[name].rows)
+	for key, i := range items {
+		s.tables[name].rows[key] = row{item: i}
+	}
+	return err
+}
+
 type request struct {
 	TableName                 string
 	Key, Item                 item

@@ -24,7 +24,7 @@ type Insight struct {
 	Rollback bool   `yaml:"rollback"`
 	// Stale insights pass once they are refreshed.
 	Stale bool `yaml:"stale"`
-	// API, if given, is removed in RemovedIn, and was called by Caller so long ago.
+	// API, if given, is removed in RemovedIn, and was called by Caller so long before the cluster was created.
 	API       string        `yaml:"api"`
 	RemovedIn minor.Version `yaml:"removedIn"`
 	Caller    string        `yaml:"caller"`
@@ -67,7 +67,7 @@ func (call *clusterCall) describeInsight(c *Cluster) (any, error) {
 	if err != nil || n < 0 || n >= len(c.Insights) {
 		return nil, notFound("No insight found for ID: %s", call.member)
 	}
-	i, now := c.Insights[n], c.service.Clock.Now()
+	i := c.Insights[n]
 	insight := wire.Object{
 		"id": call.member, "name": i.Name, "category": i.category(), "kubernetesVersion": cmp.Or(i.RemovedIn, c.version+1).String(),
 		"insightStatus": wire.Object{"status": i.status(), "reason": "The check did not pass."}, "recommendation": "Follow the insight's advice.",
@@ -76,7 +76,7 @@ func (call *clusterCall) describeInsight(c *Cluster) (any, error) {
 	if i.API != "" {
 		insight["categorySpecificSummary"] = wire.Object{"deprecationDetails": []wire.Object{{
 			"usage": i.API, "stopServingVersion": i.RemovedIn.String(),
-			"clientStats": []wire.Object{{"userAgent": i.Caller, "lastRequestTime": wire.Epoch(now.Add(-i.Ago))}},
+			"clientStats": []wire.Object{{"userAgent": i.Caller, "lastRequestTime": wire.Epoch(c.created.Add(-i.Ago))}},
 		}}}
 	}
 	return wire.Object{"insight": insight}, nil

@@ -3,6 +3,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,6 +49,21 @@ func (g *Gateway) Admit(c *Caller) { g.callers[c.Session.AccessKeyID] = c }
 
 // Caller returns the holder of an access key, or nil.
 func (g *Gateway) Caller(accessKeyID string) *Caller { return g.callers[accessKeyID] }
+
+// Pass journals a write to something other than AWS, by the holder of an access key, and lets
+// crashes strike it. It is called without the clock's lock, and reports whether the caller still lives.
+func (g *Gateway) Pass(accessKeyID string, call *journal.Call, run func()) bool {
+	caller := &Caller{}
+	g.clock.Do(func() { caller = cmp.Or(g.callers[accessKeyID], caller) })
+	if call.By = caller.Invocation; caller.Before != nil && !caller.Before(call) {
+		return false
+	}
+	g.clock.Do(func() {
+		run()
+		g.journal.Add(call)
+	})
+	return caller.After == nil || caller.After(call)
+}
 
 // exchange is one request on its way through the gateway.
 type exchange struct {

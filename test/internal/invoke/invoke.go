@@ -50,6 +50,10 @@ type Runner struct {
 	// Print takes what a function wrote to stdout.
 	Print   func([]byte)
 	Crashes []*Crash
+	// Rewrite, if set, may change an event, or the world, just before an invocation.
+	Rewrite func(event []byte) []byte
+	// Running counts the invocations under way.
+	Running int
 }
 
 // Job is an event for a function.
@@ -68,6 +72,8 @@ type Job struct {
 
 // Run invokes the function and waits. The invocation has no Reply if it was killed or crashed.
 func (r *Runner) Run(p *clock.Process, job Job) (last *journal.Invocation) {
+	r.Running++
+	defer func() { r.Running-- }()
 	p.Await(func() { last = r.run(job) })
 	return last
 }
@@ -101,10 +107,15 @@ func (r *Runner) run(job Job) *journal.Invocation {
 		return ctx.Err() == nil
 	}
 	var began time.Time
-	result, err := job.Function.Invoke(ctx, func(own iam.Credentials) []byte {
-		r.Clock.Do(func() { r.admit(job, caller, own) })
+	result, err := job.Function.Invoke(ctx, func(own iam.Credentials) (event []byte) {
+		r.Clock.Do(func() {
+			r.admit(job, caller, own)
+			if event = job.Event(caller.Session.Credentials); r.Rewrite != nil {
+				event = r.Rewrite(event)
+			}
+		})
 		began = time.Now()
-		return job.Event(caller.Session.Credentials)
+		return event
 	})
 	r.Clock.Do(func() {
 		inv.Took, inv.After, inv.Response = time.Since(began), r.Snapshot(inv.Declared.Text("ClusterName")), result.Response

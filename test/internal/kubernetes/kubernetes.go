@@ -24,11 +24,14 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 )
 
 // Server serves every simulated cluster, each under a path of its own.
 type Server struct {
-	clock *clock.Clock
+	clock   *clock.Clock
+	gateway *gateway.Gateway
 	// admits reports whether the holder of an access key has access to a cluster.
 	admits   func(cluster, accessKeyID string) bool
 	nodes    map[string]map[string]*corev1.Node
@@ -39,12 +42,12 @@ type Server struct {
 }
 
 // New starts a server.
-func New(c *clock.Clock, admits func(cluster, accessKeyID string) bool) (*Server, error) {
+func New(c *clock.Clock, g *gateway.Gateway, admits func(cluster, accessKeyID string) bool) (*Server, error) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{clock: c, admits: admits, nodes: map[string]map[string]*corev1.Node{}, silent: silent}
+	s := &Server{clock: c, gateway: g, admits: admits, nodes: map[string]map[string]*corev1.Node{}, silent: silent}
 	s.server = httptest.NewUnstartedServer(s)
 	s.server.EnableHTTP2, s.server.Config.ErrorLog = true, log.New(io.Discard, "", 0) // Killed callers break handshakes.
 	s.server.StartTLS()
@@ -130,9 +133,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusUnauthorized
 		reply  []byte
 	)
-	s.clock.Do(func() {
+	key := accessKey(r.Header.Get("Authorization"))
+	answer := func() {
 		var result any
-		if s.admits(cluster, accessKey(r.Header.Get("Authorization"))) {
+		if s.admits(cluster, key) {
 			status, result = s.serve(cluster, r.Method, path, body)
 		}
 		if status != http.StatusOK {
@@ -143,7 +147,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 		reply, err = json.Marshal(result)
-	})
+	}
+	if r.Method != http.MethodPatch {
+		s.clock.Do(answer)
+	} else if !s.gateway.Pass(key, &journal.Call{Action: "kubernetes:PatchNode", Writes: true}, answer) {
+		panic(http.ErrAbortHandler)
+	}
 	if err != nil {
 		panic(err)
 	}

@@ -5,6 +5,9 @@ package lambda
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"strings"
 	"sync"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
@@ -74,6 +77,21 @@ func (f *Function) sandbox() (*sandbox, error) {
 	s := f.idle[0]
 	f.idle = f.idle[1:]
 	return s, nil
+}
+
+// PeakMemory is the most that any idle process has used, in bytes. It is zero where /proc does not tell.
+func (f *Function) PeakMemory() (peak int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.idle {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+		var kib int
+		if _, line, found := strings.Cut(string(status), "VmHWM:"); found {
+			_, _ = fmt.Sscan(line, &kib)
+		}
+		peak = max(peak, kib<<10)
+	}
+	return peak
 }
 
 // Close stops the idle processes.

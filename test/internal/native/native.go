@@ -3,6 +3,7 @@ package native
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
@@ -144,6 +145,11 @@ func (t *Types) putLogGroup(r *request) (result, error) {
 }
 
 func (t *Types) putParameter(r *request) (result, error) {
+	if expression := r.Desired.Text("AllowedPattern"); expression != "" {
+		if ok, err := regexp.MatchString(expression, r.Desired.Text("Value")); err != nil || !ok {
+			return result{}, wire.Refuse("ParameterPatternMismatchException", "The value does not match the allowed pattern")
+		}
+	}
 	t.SSM.Put(name(r, "Name"), r.Desired.Text("Value"))
 	return result{ID: name(r, "Name"), Attributes: template.Map{"Value": r.Desired["Value"]}}, nil
 }

@@ -39,6 +39,8 @@ type Provider struct {
 	Function *lambda.Function
 	Role     *iam.Role
 	Unsure   unsure.Settings
+	// Requests counts those that are under way.
+	Requests int
 }
 
 // Create implements [cloudformation.Provider].
@@ -111,6 +113,8 @@ func (t *Provider) drive(p *clock.Process, r *cloudformation.Request, action str
 }
 
 func (t *Provider) callBack(p *clock.Process, r *cloudformation.Request, e event, about journal.Invocation, result *cloudformation.Result) error {
+	t.Requests++
+	defer func() { t.Requests-- }()
 	deadline := t.Runner.Clock.Now().Add(timeout)
 	for retries := 0; t.Runner.Clock.Now().Before(deadline); {
 		abandoned := r.Cancelled() && e.Action != journal.Read || r.Stack.Operation() != about.Operation

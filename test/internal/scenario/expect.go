@@ -95,7 +95,7 @@ func (e Expect) checkStack(m *mismatches, o outcome) {
 	}
 	status := o.stack.Status
 	succeeded := strings.HasSuffix(status, "_COMPLETE") && !strings.Contains(status, "ROLLBACK")
-	m.unless(status == e.Stack || e.Stack == "" && succeeded, "the stack is %s: %q", status, reasons)
+	m.unless(pattern.Glob(e.Stack, status) || e.Stack == "" && succeeded, "the stack is %s: %q", status, reasons)
 	for name, value := range e.Outputs {
 		m.unless(o.stack.Outputs.Text(name) == value, "output %s is %q, not %q", name, o.stack.Outputs.Text(name), value)
 	}

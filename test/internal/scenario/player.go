@@ -24,6 +24,8 @@ type Options struct {
 	Story io.Writer
 	// Verbose adds the handler's log and its failed calls to the story.
 	Verbose bool
+	// Lenient lets trouble fail to come, as it may in steps that were made up at random.
+	Lenient bool
 }
 
 // Player is a world in which a scenario's steps are played.
@@ -31,6 +33,7 @@ type Player struct {
 	*world.World
 	scenario *Scenario
 	frontEnd FrontEnd
+	lenient  bool
 	story    io.Writer
 	// templates holds each stack's last template.
 	templates map[string]template.Map
@@ -43,7 +46,7 @@ func (s *Scenario) Start(options Options) (*Player, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Player{World: w, scenario: s, frontEnd: cmp.Or(options.FrontEnd, Registry), story: cmp.Or(options.Story, io.Discard), templates: map[string]template.Map{}}
+	p := &Player{World: w, scenario: s, lenient: options.Lenient, frontEnd: cmp.Or(options.FrontEnd, Registry), story: cmp.Or(options.Story, io.Discard), templates: map[string]template.Map{}}
 	w.Serverless.Twice = s.DeliverTwice
 	if options.Story != nil {
 		p.narrate(options.Verbose)

@@ -83,13 +83,16 @@ func oneOf[T ~string](what string, value T, known []T) error {
 	return nil
 }
 
+// ErrNoTrouble is a step in which some of what was to go wrong did not.
+var ErrNoTrouble = errors.New("that trouble never came")
+
 // turn is the state of one step.
 type turn struct {
 	*Player
-	stack     string
-	rules     []*pattern.Rule
-	disturbed bool
-	errs      []error
+	stack            string
+	rules            []*pattern.Rule
+	disturbed, ended bool
+	errs             []error
 }
 
 func (t *turn) inject(trouble Trouble) {
@@ -132,6 +135,9 @@ func (t *turn) inject(trouble Trouble) {
 }
 
 func (t *turn) fire(trigger Trigger) {
+	if t.ended {
+		return
+	}
 	t.inject(trigger.Trouble)
 	if trigger.Cancel {
 		t.errs = append(t.errs, t.Stacks.Stack(t.stack).Cancel())
@@ -145,8 +151,11 @@ func (t *turn) fire(trigger Trigger) {
 func (t *turn) end() error {
 	for _, rule := range t.rules {
 		if rule.Off = true; rule.Hits == 0 {
-			t.errs = append(t.errs, fmt.Errorf("nothing matched %q, so that trouble never came", rule.Words))
+			t.errs = append(t.errs, fmt.Errorf("nothing matched %q, so %w", rule.Words, ErrNoTrouble))
 		}
+	}
+	if t.ended = true; t.lenient {
+		return nil
 	}
 	return errors.Join(t.errs...)
 }

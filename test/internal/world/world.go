@@ -3,6 +3,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -49,6 +50,8 @@ type Config struct {
 	Kubernetes Kubernetes
 	// Pages defaults to few, so that a caller which reads only the first page is found out.
 	Pages wire.PageSize
+	// Start defaults to a fixed day, on which EKS offers 1.30 to 1.35.
+	Start time.Time
 }
 
 // Kubernetes is the API server of the world's clusters.
@@ -79,12 +82,12 @@ type World struct {
 	closers []func()
 }
 
-// New starts a world. Its clock stands on a fixed day, on which EKS offers 1.30 to 1.35.
+// New starts a world.
 func New(config Config) (*World, error) {
-	c, j := clock.New(time.Date(2026, time.June, 1, 9, 0, 0, 0, time.UTC)), &journal.Journal{}
+	c, j := clock.New(cmp.Or(config.Start, time.Date(2026, time.June, 1, 9, 0, 0, 0, time.UTC))), &journal.Journal{}
 	w := &World{Clock: c, Journal: j, Gateway: gateway.New(c, j), Images: ami.NewCatalog(), Alarms: cloudwatch.Alarms{}, Kubernetes: config.Kubernetes}
 	if w.Kubernetes == nil {
-		own, err := kubernetes.New(c, func(cluster, key string) bool { return w.Access(cluster, key) != nil })
+		own, err := kubernetes.New(c, w.Gateway, func(cluster, key string) bool { return w.Access(cluster, key) != nil })
 		if err != nil {
 			return nil, err
 		}
@@ -114,10 +117,7 @@ func New(config Config) (*World, error) {
 }
 
 func (w *World) assemble(config Config, endpoint string) {
-	c, j, pages := w.Clock, w.Journal, config.Pages
-	if pages == 0 {
-		pages = 4
-	}
+	c, j, pages := w.Clock, w.Journal, cmp.Or(config.Pages, 4)
 	w.Runner = &invoke.Runner{Clock: c, Journal: j, Gateway: w.Gateway, Snapshot: w.Snapshot}
 	w.Types = &native.Types{
 		EC2: ec2.New(c, j, w.Images, pages), SSM: ssm.New(w.Images), DynamoDB: dynamodb.New(c, pages), Logs: logs.New(c, j),

@@ -1,7 +1,7 @@
 about: A chain takes an upgrade of three hours through one stack update, with every message delivered twice.
 only: custom
 deliverTwice: true
-cluster: { version: 1.31, access: true, nodegroups: { a: { size: 20 } }, scalingGroups: { b: { size: 45 } } }
+cluster: { version: 1.31, access: true, nodegroups: { a: { size: 24 } }, scalingGroups: { b: { size: 45 } } }
 steps:
   - deploy: { template: "shipped:examples/chain.yaml", parameters: { ClusterName: shop, KubernetesVersion: "1.31" } }
   - deploy:
@@ -15,5 +15,6 @@ steps:
     expect:
       outputs: { CurrentVersion: "1.33", UpgradeStatus: Complete }
       atLeast: 3h
+      never: [rebalanced]
       count: { "log *chain goes on*": 3, "log *run started*": 1, launched b: 45 }
       nodegroups: { a: 1.33 rolled 1 }

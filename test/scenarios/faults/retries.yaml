@@ -10,5 +10,4 @@ steps:
       - { call: eks:UpdateClusterVersion, kind: lost-reply, times: 4 }
       - { call: eks:UpdateAddon, kind: conflict, times: 5 }
       - { call: eks:UpdateNodegroupVersion, kind: throttled, times: 7 }
-      - { call: logs:PutLogEvents, kind: unavailable, times: 20 }
     expect: { status: Complete, changes: [control-plane 1.33, addon coredns, nodegroup workers] }

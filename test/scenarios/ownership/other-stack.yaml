@@ -4,7 +4,12 @@ steps:
   - upgrade: { Version: "1.32" }
   - stack: rival
     upgrade: { Version: "1.33", Scope: ControlPlane }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists, stack shop], changes: [], never: [invoke Upgrade DELETE] }
+    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists, stack shop], changes: [] }
+  - { stack: rival, delete: true }
+  - say: The Delete of a stranger touched nothing.
+    stack: rival
+    upgrade: { Version: "1.32" }
+    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists] }
   - { stack: rival, delete: true }
   - deploy: { patch: { Resources: { Upgrade: { DeletionPolicy: Retain } } } }
   - delete: true

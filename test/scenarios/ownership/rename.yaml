@@ -10,12 +10,15 @@ steps:
     upgrade: { Version: "1.32" }
     expect: { stack: ROLLBACK_COMPLETE, reason: [resource Renamed] }
   - deploy:
+      remove: [Resources.Renamed]
       patch:
         Resources:
-          Renamed: { Properties: { Scope: ControlPlane, Version: "1.33" } }
+          ControlPlane:
+            Type: Community::EKS::Upgrade
+            Properties: { ClusterName: shop, Scope: ControlPlane, Version: "1.33" }
           Nodes:
             Type: Community::EKS::Upgrade
-            Properties: { ClusterName: shop, Scope: Nodes, Version: !GetAtt Renamed.CurrentVersion }
+            Properties: { ClusterName: shop, Scope: Nodes, Version: !GetAtt ControlPlane.CurrentVersion }
     expect: { status: Partial, changes: [control-plane 1.33] }
-  - deploy: { patch: { Resources: { Renamed: { Properties: { Version: "1.34" } } } } }
+  - deploy: { patch: { Resources: { ControlPlane: { Properties: { Version: "1.34" } } } } }
     expect: { status: Complete, changes: [control-plane 1.34, nodegroup workers 1.34] }

@@ -8,5 +8,7 @@ steps:
       reason: [TimeoutMinutes (15) passed, node group workers]
       message: [EKS is still at work]
       within: 50m
+  - only: custom
+    wait: 1h
   - upgrade: { Version: "1.33" }
     expect: { status: Complete, changes: [], nodegroups: { workers: 1.33 rolled 1 } }

@@ -1,0 +1,100 @@
+package chaos_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
+)
+
+var seeds = flag.Int("seeds", 12, "how many random stories to play")
+
+type dice struct{ *rand.Rand }
+
+func (d dice) one(choices ...string) string { return choices[d.IntN(len(choices))] }
+
+// some keeps each of the choices with a chance of one in n.
+func (d dice) some(n int, choices ...string) string {
+	var kept []string
+	for _, choice := range choices {
+		if d.IntN(n) == 0 {
+			kept = append(kept, choice)
+		}
+	}
+	return strings.Join(kept, ", ")
+}
+
+func (d dice) cluster() string {
+	return fmt.Sprintf("cluster: {version: 1.31, access: true, addons: {%s}, nodegroups: {%s}, scalingGroups: {%s}}",
+		d.some(2, "vpc-cni: {}", "kube-proxy: {}", "coredns: {edited: true}", "metrics-server: {}", "adot: {}"),
+		d.some(2, "a: {size: 1}", "b: {size: 1, version: 1.30, amiType: BOTTLEROCKET_ARM_64}"),
+		d.some(3, "c: {size: 2, max: 2}", "d: {size: 1, launchTemplateVersion: $Latest, version: 1.30}", "e: {size: 1, launchTemplateVersion: $Default, warmPool: 1}"))
+}
+
+func (d dice) moment() string {
+	line := d.one("control-plane", "addon", "nodegroup", "launched", "instance", "Upgrade UPDATE_IN_PROGRESS", "stack UPDATE_ROLLBACK_IN_PROGRESS")
+	return fmt.Sprintf("line: %s, after: %ds", line, d.IntN(90))
+}
+
+func (d dice) step(live minor.Version) string {
+	version := min(live+minor.Version(d.IntN(4))-1, 34)
+	properties := d.some(4, fmt.Sprint("NodeRefresh: r", d.IntN(3)), "Addons: {Version: Latest}", "Nodes: {MaxParallelGroups: 3, Surge: 2, JoinTimeoutMinutes: 3}",
+		"OnLowerVersion: "+d.one("Fail", "Hold", "Downgrade"), "Fleet: {Name: prod}", "TimeoutMinutes: "+d.one("5", "600", "600", "soon"))
+	fault := fmt.Sprintf(`faults: [{call: "%s", kind: %s, for: %dm}]`, d.one("eks:*", "dynamodb:*", "autoscaling:*", "ec2:*", "ssm:*", "cloudformation:*"),
+		d.one("throttled", "internal", "denied", "lost-reply"), 1+d.IntN(20))
+	triggers := d.some(3, "{"+d.moment()+", cancel: true}", "{"+d.moment()+", "+fault+"}",
+		fmt.Sprintf("{%s, outside: {%s}}", d.moment(), d.one("loseRecords: true", "publishImages: [1.32, 1.33]", "hiddenUpdate: 4m",
+			"scale: {c: 1}", "interrupt: [c]", "brokenImages: "+version.String(), "deleteNodegroups: [a]", "addAddons: {aws-ebs-csi-driver: {}}")),
+		fmt.Sprintf(`{%s, crashes: [{call: "*", nth: %d, kind: %s}]}`, d.moment(), 1+d.IntN(40), d.one("kill-before", "kill-after", "repeat", "twice")))
+	mishap := d.some(5, fmt.Sprintf("{of: %s, fail: Unknown, takes: 1m}", d.one("control-plane", "addon", "nodegroup")))
+	return fmt.Sprintf("upgrade: {Version: %q, %s}\nfails: [%s]\nwhen: [%s]\nupdates: [%s]\nexpect: {stack: UPDATE*_COMPLETE}",
+		version, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", "))
+}
+
+// A seed fixes the story. The handler's own jitter is not seeded, so a failure may take a few runs to come again.
+func TestNoStackIsEverWedgedAndACleanRedeployConverges(t *testing.T) {
+	config := frontEnds(t)
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			var story strings.Builder
+			d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
+			options := scenario.Options{Config: config, FrontEnd: []scenario.FrontEnd{scenario.Registry, scenario.Custom}[seed%2], Story: &story, Lenient: true}
+			options.Unsure = unsure.Settings{}
+			for _, s := range unsure.All() {
+				options.Unsure[s] = d.IntN(2) == 0
+			}
+			source := d.cluster()
+			p, err := parse(t, source).Start(options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer p.Close()
+			play := func(source string) {
+				t.Helper()
+				fmt.Fprintln(&story, source)
+				step, err := scenario.ParseStep(source)
+				if err == nil {
+					err = p.Step(step)
+				}
+				if err != nil {
+					t.Fatalf("%v\n%s\n%v", options.Unsure, story.String(), err)
+				}
+			}
+
+			fmt.Fprintln(&story, source)
+			play(`upgrade: {Version: "1.31"}`)
+			for range 4 {
+				play(d.step(p.Snapshot("shop").Version))
+			}
+			play("outside: {mended: true}")
+			play("wait: 1h")
+			play(fmt.Sprintf("upgrade: {Version: %q, Nodes: {Surge: 100%%}}\nupdates: [{of: '*', takes: 1m}]\nexpect: {status: Complete}", p.Snapshot("shop").Version+1))
+		})
+	}
+}

@@ -1,0 +1,55 @@
+package cloudformation
+
+import (
+	"fmt"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
+)
+
+// prepareChange serves the calls that start a stack operation, for a program that drives stacks
+// itself. It returns nil for any other. The stack shows the operation a moment later.
+func (c *Service) prepareChange(r *wire.Request) *wire.Operation {
+	name := r.Values.Get("StackName")
+	operations := map[string]func(*clock.Process, *Stack) error{
+		"CreateStack":            func(p *clock.Process, _ *Stack) error { return c.deployRequest(p, r) },
+		"UpdateStack":            func(p *clock.Process, _ *Stack) error { return c.deployRequest(p, r) },
+		"CancelUpdateStack":      func(_ *clock.Process, s *Stack) error { return s.Cancel() },
+		"ContinueUpdateRollback": func(p *clock.Process, s *Stack) error { return s.RollBack(p, r.List("ResourcesToSkip.member")) },
+		"DeleteStack": func(p *clock.Process, s *Stack) error {
+			s.Delete(p)
+			return nil
+		},
+	}
+	if operations[r.Action] == nil {
+		return nil
+	}
+	return &wire.Operation{Action: r.Action, Resource: "*", Target: name, Writes: true, Run: func() (any, error) {
+		s := c.Stack(name)
+		if (s == nil) != (r.Action == "CreateStack") {
+			return nil, wire.Refuse("ValidationError", "Stack %s exists already, or does not exist", name)
+		}
+		c.Clock.Go(func(p *clock.Process) {
+			if err := operations[r.Action](p, s); err != nil {
+				c.Journal.Add(journal.Note(fmt.Sprint("refused ", r.Action, ": ", err)))
+			}
+		})
+		return struct{}{}, nil
+	}}
+}
+
+func (c *Service) deployRequest(p *clock.Process, r *wire.Request) error {
+	body, err := template.Parse([]byte(r.Values.Get("TemplateBody")))
+	if err != nil {
+		return err
+	}
+	in := Input{Template: body, Parameters: map[string]string{}}
+	for i := 1; r.Values.Has(fmt.Sprintf("Parameters.member.%d.ParameterKey", i)); i++ {
+		prefix := fmt.Sprintf("Parameters.member.%d.Parameter", i)
+		in.Parameters[r.Values.Get(prefix+"Key")] = r.Values.Get(prefix + "Value")
+	}
+	_, err = c.Deploy(p, r.Values.Get("StackName"), in)
+	return err
+}
