@@ -1,57 +1,89 @@
 TOOLS_DIR ?= $(CURDIR)/.tools
 export TOOLS_DIR
 export PATH := $(TOOLS_DIR)/bin:$(PATH)
+# One setting for every build and test, so that the AWS SDK is compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w'
-LAMBDA_BUILD := GOOS=linux GOARCH=amd64 $(GO_BUILD) -tags lambda.norpc
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+GO_BUILD := go build -ldflags '-s -w -X main.version=$(VERSION)' -tags lambda.norpc
+LAMBDA_BUILD := GOOS=linux GOARCH=amd64 $(GO_BUILD)
+CLI := build/eks-upgrade/eks-upgrade
 SIM := build/eks-upgrade-sim/eks-upgrade-sim
+FUNCTIONS := custom-resource kube-relay
+
 STACK ?= eks-upgrade-provider
+FRONT_ENDS ?= type
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SEEDS ?= 200
+FUZZ_TIME ?= 20s
+BENCH ?= .
 
 # The simulator runs the handler on this machine, which Lambda's build fits only on Linux x86-64.
 ifeq ($(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),linux/amd64)
 HANDLER := bin/bootstrap
 else
-HANDLER := build/registry-type/bootstrap
+HANDLER := build/registry-type/registry-type
 endif
 
-.PHONY: build demo test lint contract docs package deploy clean FORCE
+.PHONY: build demo test test-long fuzz lint contract bench docs packages dist deploy smoke clean FORCE
 
-build: bin/bootstrap $(SIM)
+build: bin/bootstrap $(FUNCTIONS:%=build/%/bootstrap) $(CLI) $(SIM)
 
 # Go's own cache decides what is stale.
 bin/bootstrap: FORCE
 	$(LAMBDA_BUILD) -o $@ ./cmd/registry-type
-build/registry-type/bootstrap: FORCE
-	$(GO_BUILD) -o $@ ./cmd/registry-type
-$(SIM): FORCE
-	$(GO_BUILD) -o $@ ./cmd/eks-upgrade-sim
+build/%/bootstrap: FORCE
+	$(LAMBDA_BUILD) -o $@ ./cmd/$*
+$(CLI) $(SIM) build/registry-type/registry-type: FORCE
+	$(GO_BUILD) -o $@ ./cmd/$(@F)
 
 demo: $(HANDLER) $(SIM)
 	@$(SIM) demo --handler $(HANDLER)
 
 # Without a conda client the lab's tests are skipped, loudly; in CI that is a failure.
-# The compiler settings are the handler's, so that one build of the SDK serves both.
+# Go cannot cache the results, since the tests build the programs that they run.
 test:
 	scripts/tools.sh lab || { test $$? = 3 && test -z "$$CI"; }
-	CGO_ENABLED=0 go test -trimpath -count=1 -timeout 18m ./...
+	go test -count=1 -timeout 18m ./...
+
+test-long:
+	go -C test/chaos test -count=1 -timeout 2h -long -seeds $(SEEDS)
+
+fuzz:
+	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler | sed 's|/[^/]*:func |:|'); do \
+	  go test "./$${target%:*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZ_TIME) || exit; \
+	done
 
 lint:
 	scripts/tools.sh lint
-	CGO_ENABLED=0 go vet -trimpath ./...
-	CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath" golangci-lint run
+	go vet ./...
+	golangci-lint run
 	cfn-lint --registry-schemas schema --template $$(grep -rl --include='*.yaml' '^Resources:' template test)
 
 contract: $(HANDLER) $(SIM)
 	test/contract/run $(SIM) $(HANDLER)
 
+bench:
+	scripts/tools.sh lab
+	go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h
+
 docs:
 	go test ./schema -update
+	go test ./test/cli -run Readme -update
 
-package: bin/bootstrap
-	go run ./scripts/package dist/community-eks-upgrade.zip
+packages: bin/bootstrap $(FUNCTIONS:%=build/%/bootstrap)
+	go run ./scripts/package type bin/bootstrap dist/community-eks-upgrade.zip
+	for name in $(FUNCTIONS); do go run ./scripts/package function build/$$name/bootstrap dist/$$name.zip || exit; done
 
-deploy: package
-	scripts/deploy.sh "$(BUCKET)" "$(STACK)" $(PARAMETERS)
+dist: packages
+	scripts/dist.sh '$(VERSION)' $(PLATFORMS)
+
+deploy: packages
+	scripts/deploy.sh '$(BUCKET)' '$(STACK)' '$(FRONT_ENDS)' $(PARAMETERS)
+
+smoke:
+	go run ./test/smoke -subnets '$(SUBNETS)'
 
 clean:
 	rm -rf bin build dist

@@ -191,7 +191,7 @@ Resources:
                     iam:PassedToService: [eks.amazonaws.com, !Sub "ec2.${AWS::URLSuffix}"]
               - Sid: FindImages
                 Effect: Allow
-                Action: ssm:GetParameter
+                Action: [ssm:GetParameter, ssm:GetParameters]
                 Resource:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${ImageParameterPrefix}/*

@@ -32,6 +32,8 @@ type turn struct {
 	config engine.Config
 	queue  queue
 	web    *http.Client
+	// died means that the last try at a final answer did, so it may be the work that kills the function.
+	died bool
 }
 
 // progress is a request's item in the table. SQS delivers at least once, and CloudFormation may
@@ -40,6 +42,8 @@ type progress struct {
 	Step         int       `json:"step"`
 	ClaimedUntil time.Time `json:"claimedUntil,omitzero"`
 	Answered     bool      `json:"answered,omitempty"`
+	// Final marks a claim that was to end in an answer. SQS's count cannot tell: it carries over to the dead letter.
+	Final bool `json:"final,omitempty"`
 }
 
 func (t *turn) record(ctx context.Context, change func(*progress) bool) error {
@@ -60,7 +64,9 @@ func (t *turn) take(ctx context.Context) error {
 		return t.record(ctx, func(p *progress) bool {
 			now := t.config.Now()
 			duplicate, taken = p.Answered || p.Step > t.Step, p.Step == t.Step && now.Before(p.ClaimedUntil) && !t.dead
-			*p = progress{Step: t.Step, ClaimedUntil: now.Add(claimTerm)}
+			t.died = p.Step == t.Step && p.Final
+			deadline, _ := t.limit()
+			*p = progress{Step: t.Step, ClaimedUntil: now.Add(claimTerm), Final: t.dead || !t.Received.IsZero() && now.After(deadline)}
 			return !duplicate && !taken
 		})
 	})
@@ -73,6 +79,9 @@ func (t *turn) take(ctx context.Context) error {
 		t.Received = t.config.Now()
 	}
 
+	if unclaimed != nil {
+		t.died = t.count > 1
+	}
 	answered, err := t.work(ctx, unclaimed != nil)
 	if unclaimed == nil {
 		_ = t.record(ctx, func(p *progress) bool { // A claim that is not released expires.
@@ -129,16 +138,15 @@ func (t *turn) work(ctx context.Context, unclaimed bool) (answered bool, _ error
 func (t *turn) passOn(ctx context.Context, delay time.Duration) error {
 	next := t.message
 	next.Step, next.Due = t.Step+1, t.config.Now().Add(delay)
-	return t.queue.send(ctx, next, delay)
+	return parallel.Guard(func() error { return t.queue.send(ctx, next, delay) })
 }
 
 // run calls the engine. With time up, or the request aborted, the outcome is final.
 func (t *turn) run(ctx context.Context, req engine.Request) (o engine.Outcome) {
 	deleting := t.Request.RequestType == cfn.RequestDelete
 	final := req.Abort != "" || t.config.Now().After(req.Deadline)
-	// If the last try at a final answer died, it may be the work that kills the function.
 	err := errors.New("the function died while it was stopping")
-	if !final || t.count <= 1 {
+	if !final || !t.died {
 		work := ctx
 		if end, ok := ctx.Deadline(); ok {
 			var cancel context.CancelFunc

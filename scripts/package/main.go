@@ -1,5 +1,5 @@
-// Command package writes the zip that the CloudFormation registry takes, as `cfn submit` does
-// but without Python. The same inputs give the same bytes.
+// Command package writes a Lambda function's zip, or the one that the CloudFormation registry takes,
+// as `cfn submit` does but without Python. The same inputs give the same bytes.
 package main
 
 import (
@@ -20,35 +20,23 @@ type file struct {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: package OUT.zip")
+	if len(os.Args) != 4 || os.Args[1] != "type" && os.Args[1] != "function" {
+		log.Fatal("usage: package type|function BINARY OUT.zip")
 	}
-	if err := write(os.Args[1]); err != nil {
+	if err := write(os.Args[1], os.Args[2], os.Args[3]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(path string) error {
-	bootstrap, err := os.ReadFile("bin/bootstrap")
+func write(kind, binary, path string) error {
+	bootstrap, err := os.ReadFile(binary)
 	if err != nil {
 		return err
 	}
-	settings, err := os.ReadFile(".rpdk-config")
-	if err != nil {
-		return err
+	whole, err := archive(file{"bootstrap", bootstrap})
+	if err == nil && kind == "type" {
+		whole, err = typePackage(whole)
 	}
-	configuration, err := configurationSchema()
-	if err != nil {
-		return err
-	}
-	handler, err := archive(file{"bootstrap", bootstrap})
-	if err != nil {
-		return err
-	}
-	whole, err := archive(
-		file{"configuration-schema.json", configuration}, file{".rpdk-config", settings},
-		file{"schema.json", []byte(schema.Resource)}, file{"handler.zip", handler},
-	)
 	if err != nil {
 		return err
 	}
@@ -56,6 +44,21 @@ func write(path string) error {
 		return err
 	}
 	return os.WriteFile(path, whole, 0o644)
+}
+
+func typePackage(handler []byte) ([]byte, error) {
+	settings, err := os.ReadFile(".rpdk-config")
+	if err != nil {
+		return nil, err
+	}
+	configuration, err := configurationSchema()
+	if err != nil {
+		return nil, err
+	}
+	return archive(
+		file{"configuration-schema.json", configuration}, file{".rpdk-config", settings},
+		file{"schema.json", []byte(schema.Resource)}, file{"handler.zip", handler},
+	)
 }
 
 // configurationSchema is the schema's typeConfiguration as a document of its own.

@@ -71,6 +71,10 @@ func TestKarpenterIsHeldUntilTheNodePhaseAndThenWatched(t *testing.T) {
 	c.Get("delete", "node", "basement")
 	addNode(t, c, "basement-next", "1.32", map[string]string{"eks.amazonaws.com/compute-type": "hybrid"})
 
+	c.Play(`{upgrade: {Version: "1.34"}, disableRollback: true, faults: [{call: eks:UpdateClusterVersion, kind: denied}], expect: {stack: UPDATE_FAILED}}`)
+	equal(t, "budgets after a hop that never began", budgets(), own)
+	c.Play(`{rollBack: {}, expect: {stack: UPDATE_ROLLBACK_COMPLETE}}`)
+
 	var held string
 	when(c, "control-plane 1.33", func() { held = budgets() })
 	c.Play(`{upgrade: {Version: "1.34"}, when: [{line: control-plane 1.33, after: 1m, cancel: true}], expect: {stack: UPDATE_ROLLBACK_COMPLETE}}`)

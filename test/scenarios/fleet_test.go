@@ -172,3 +172,10 @@ func TestAHaltIsLiftedByHandAndNeverHoldsUpWhatChangesNothing(t *testing.T) {
 	cli.Run(0, "resume", "--fleet", "production")
 	f.expect(f.deploy("1.33", "c00"), map[string]int{"UPDATE_COMPLETE": 1})
 }
+
+func TestACanaryThatIsAheadHoldsUpNobody(t *testing.T) {
+	f := newFleet(t, 2)
+	f.hops(0, 0, time.Minute, "")
+	f.expect(f.deploy("1.34", "c01"), map[string]int{"UPDATE_COMPLETE": 1})
+	f.expect(f.deploy("1.33", "c00"), map[string]int{"UPDATE_COMPLETE": 1})
+}

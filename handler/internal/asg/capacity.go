@@ -2,6 +2,7 @@ package asg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,10 +38,14 @@ func (a *account) save(ctx context.Context) error {
 	return write(ctx, a.Client, a.Group, rollTag, a.ledger)
 }
 
-// resize adds to the desired capacity, or takes off it, lifting the maximum if it is in the way.
+// resize adds to the desired capacity, lifting the maximum if it is in the way, or takes off it.
+// It takes off only what has no instance: Auto Scaling would terminate one undrained.
 func (a *account) resize(ctx context.Context, by int) error {
 	if err := a.refresh(ctx, a.Group); err != nil {
 		return err
+	}
+	if by < 0 { // An instance may have launched since the group was read.
+		by = min(0, max(by, a.filled-a.Desired))
 	}
 	to := max(a.Desired+by, a.Min)
 	if to == a.Desired {
@@ -68,9 +73,9 @@ func (a *account) resize(ctx context.Context, by int) error {
 	return a.save(ctx)
 }
 
-// cancelLaunches repays with capacity that has no instance yet, for which Auto Scaling needs no victim.
+// cancelLaunches repays with capacity that has no instance yet.
 func (a *account) cancelLaunches(ctx context.Context) error {
-	if unfilled := min(a.Owed, a.Desired-weight(where(a.Instances, func(*Instance) bool { return true }))); unfilled > 0 {
+	if unfilled := min(a.Owed, a.Desired-weight(a.serving())); unfilled > 0 {
 		return a.resize(ctx, -unfilled)
 	}
 	return nil
@@ -87,7 +92,10 @@ func (a *account) remove(ctx context.Context, i *Instance, repay bool) error {
 	if err := a.save(ctx); err != nil {
 		return err
 	}
-	if err := a.terminate(ctx, i, repay); err != nil {
+	if err := a.terminate(ctx, i, repay); cloud.HasCode(err, "ValidationError") {
+		a.Repaying, a.Weight = "", 0 // It may be gone all the same, which has repaid nothing.
+		return errors.Join(err, a.save(ctx))
+	} else if err != nil {
 		return err
 	}
 	a.Instances = slices.DeleteFunc(a.Instances, func(other *Instance) bool { return other == i })
@@ -128,7 +136,7 @@ func (c Client) Empty(ctx context.Context, g *Group) error {
 		// Terminating by ID first would be simpler, but Auto Scaling would replace what the minimum asks for.
 		return c.update(ctx, g, &autoscaling.UpdateAutoScalingGroupInput{MinSize: zero, MaxSize: zero, DesiredCapacity: zero})
 	}
-	for _, i := range where(g.Instances, func(*Instance) bool { return true }) {
+	for _, i := range g.serving() {
 		if err := c.terminate(ctx, i, false); err != nil { // These are protected from scale-in.
 			return err
 		}

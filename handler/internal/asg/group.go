@@ -69,6 +69,8 @@ type Group struct {
 	tags     map[string]string
 	mixed    *types.MixedInstancesPolicy
 	warmPool bool
+	// filled is the capacity that had instances at the last refresh.
+	filled int
 }
 
 // Launch is a launch template, or else a launch configuration.
@@ -86,6 +88,8 @@ type Instance struct {
 	Weight   int
 	// Standby instances were set aside by the user. They are reported, never touched.
 	Standby bool
+	// Protected instances outlive a group that is scaled to zero.
+	Protected bool
 	Machine
 	Image image.Image
 	// Node is nil if the instance has not joined, or Kubernetes cannot be read.
@@ -123,6 +127,13 @@ func (g *Group) Versions() (lowest, highest minor.Version) {
 
 // Nodes lists the group's nodes.
 func (g *Group) Nodes() []*kube.Node { return nodesOf(g.Instances) }
+
+func (g *Group) serving() []*Instance {
+	return where(g.Instances, func(*Instance) bool { return true })
+}
+
+// Serving counts the instances that are not in standby, and lists their nodes.
+func (g *Group) Serving() (int, []*kube.Node) { return len(g.serving()), nodesOf(g.serving()) }
 
 // Changed reports whether the group has a temporary change.
 func (g *Group) Changed() bool {

@@ -56,7 +56,7 @@ func (c Client) refresh(ctx context.Context, g *Group) error {
 	found, err := c.describe(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{g.Name}})
 	if len(found) > 0 {
 		now := newGroup(found[0])
-		g.Min, g.Max, g.Desired = now.Min, now.Max, now.Desired
+		g.Min, g.Max, g.Desired, g.filled = now.Min, now.Max, now.Desired, weight(now.serving())
 	}
 	return err
 }
@@ -95,7 +95,8 @@ func newInstance(i types.Instance) *Instance {
 	units, _ := strconv.Atoi(aws.ToString(i.WeightedCapacity))
 	return &Instance{
 		ID: aws.ToString(i.InstanceId), Zone: aws.ToString(i.AvailabilityZone), Weight: max(units, 1),
-		Standby: strings.HasSuffix(string(i.LifecycleState), "Standby"), Machine: Machine{ImageID: aws.ToString(i.ImageId)},
+		Standby: strings.HasSuffix(string(i.LifecycleState), "Standby"), Protected: aws.ToBool(i.ProtectedFromScaleIn),
+		Machine:  Machine{ImageID: aws.ToString(i.ImageId)},
 		template: templateOf(i.LaunchTemplate), configuration: aws.ToString(i.LaunchConfigurationName),
 	}
 }

@@ -48,6 +48,8 @@ type Roll struct {
 // Status is where a roll stands.
 type Status struct {
 	Done bool
+	// Left is the surge that a roll which is done could not take off.
+	Left Surplus
 	// Drain lists the nodes to drain now.
 	Drain   []*kube.Node
 	Waiting string
@@ -75,8 +77,11 @@ func (r *Roll) Advance(ctx context.Context) (Status, error) {
 	if err != nil || len(victims) > 0 || waiting != "" {
 		return Status{Drain: nodesOf(victims), Waiting: waiting}, err
 	}
-	_, err = r.restore(ctx)
-	return Status{Done: err == nil}, err
+	left, err := r.restore(ctx)
+	if err == nil {
+		err = r.close(ctx)
+	}
+	return Status{Done: err == nil, Left: left}, err
 }
 
 // begin opens the ledger, and suspends the process that would terminate nodes undrained.
@@ -185,8 +190,12 @@ func (r *Roll) proven() bool {
 
 // surge adds one instance until that has proved itself, and then as many as are allowed.
 func (r *Roll) surge(ctx context.Context) (string, error) {
-	count := min(r.Surge.Of(len(r.Instances)-r.Owed), len(r.old))
-	if !r.proven() {
+	count := r.Surge.Of(len(r.Instances) - r.Owed)
+	// A volume needs a new node in its own zone, and only a whole round of launches is sure to bring one.
+	if zones := len(r.Zones); zones > 0 && slices.ContainsFunc(nodesOf(r.old), func(n *kube.Node) bool { return len(n.Status.VolumesAttached) > 0 }) {
+		count = (count + zones - 1) / zones * zones
+	}
+	if count = min(count, len(r.old)); !r.proven() {
 		count = min(count, 1)
 	}
 	if wanted := weight(r.old[:count]); wanted > r.Owed && !r.Paused {

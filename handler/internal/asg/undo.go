@@ -2,6 +2,7 @@ package asg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
@@ -50,17 +52,32 @@ func (a *account) inherit(ctx context.Context, s Surplus) error {
 // The template goes back only if no new node has proved it good.
 func (c Client) Undo(ctx context.Context, g *Group, k *kube.Client) (Surplus, error) {
 	a, _ := c.open(g)
-	newcomers := where(g.Instances, a.newcomer)
+	var notBack error
 	if a.Failed || !slices.ContainsFunc(where(g.Instances, g.current), (*Instance).ready) {
 		for _, l := range g.Launches {
-			if err := c.putBack(ctx, g, l); err != nil {
-				return Surplus{}, err
-			}
+			notBack = errors.Join(notBack, c.putBack(ctx, g, l))
 		}
 	}
-	if err := a.cancelLaunches(ctx); err != nil {
+	if cloud.Transient(notBack) {
+		return Surplus{}, notBack
+	}
+	if err := a.shed(ctx, k); err != nil {
 		return Surplus{}, err
 	}
+	left, err := a.restore(ctx)
+	// The tags wait for a permission that is missing, but not for an old version that is gone.
+	if err == nil && (notBack == nil || cloud.Refused(notBack)) {
+		err = a.close(ctx)
+	}
+	return left, errors.Join(notBack, err)
+}
+
+// shed gives up the surge that holds no pods, and after a failure the instances that never joined.
+func (a *account) shed(ctx context.Context, k *kube.Client) error {
+	if err := a.cancelLaunches(ctx); err != nil {
+		return err
+	}
+	newcomers := where(a.Instances, a.newcomer)
 	// Those that never joined go first.
 	for _, i := range slices.Concat(where(newcomers, func(i *Instance) bool { return !i.ready() }), where(newcomers, (*Instance).ready)) {
 		repay := a.Owed >= i.Weight
@@ -72,10 +89,10 @@ func (c Client) Undo(ctx context.Context, g *Group, k *kube.Client) (Surplus, er
 			err = a.remove(ctx, i, repay)
 		}
 		if err != nil {
-			return Surplus{}, err
+			return err
 		}
 	}
-	return a.restore(ctx)
+	return nil
 }
 
 // Postponed undoes what needs no sight of the nodes, for when Kubernetes cannot be reached. The tags stay.
@@ -103,7 +120,7 @@ func cordonIfEmpty(ctx context.Context, k *kube.Client, n *kube.Node) (bool, err
 	return true, k.Edit(ctx, kube.Leave, n)
 }
 
-// restore lowers the maximum, resumes AZRebalance and removes the tags.
+// restore lowers the maximum and resumes AZRebalance.
 func (a *account) restore(ctx context.Context) (Surplus, error) {
 	if err := a.refresh(ctx, a.Group); err != nil {
 		return Surplus{}, err
@@ -116,17 +133,18 @@ func (a *account) restore(ctx context.Context) (Surplus, error) {
 			}
 		}
 	}
-	if err := a.resume(ctx); err != nil {
-		return left, err
-	}
-	// The ledger goes last: while it is there, the others make sense.
+	return left, a.resume(ctx)
+}
+
+// close removes the tags. The ledger goes last: while it is there, the others make sense.
+func (a *account) close(ctx context.Context) error {
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(a.tags)), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) || key == rollTag })
 	for _, key := range append(others, rollTag) {
 		if err := a.untag(ctx, a.Group, key); err != nil {
-			return left, err
+			return err
 		}
 	}
-	return left, nil
+	return nil
 }
 
 func (a *account) resume(ctx context.Context) error {

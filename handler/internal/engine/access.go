@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
@@ -28,13 +29,17 @@ type access struct {
 	none string
 	// required makes a failure an error. Otherwise a lapse in mid-run would look like a cluster with nothing in it.
 	required bool
+	// patient makes no answer an error, so that one lost connection does not blind a whole run.
+	patient bool
 }
+
+const reachPatience = 8 * time.Second
 
 func (j *job) access() access {
 	if j.run != nil && j.run.Checked {
-		return access{j.properties, j.run.NoAccess, j.run.NoAccess == ""}
+		return access{properties: j.properties, none: j.run.NoAccess, required: j.run.NoAccess == ""}
 	}
-	return access{properties: j.properties}
+	return access{properties: j.properties, patient: j.Cursor.Run != "" && seconds(j.Cursor.Trouble) < reachPatience && !j.overdue()}
 }
 
 func connection(cluster controlplane.Cluster, p spec.Properties) store.Connection {
@@ -65,7 +70,7 @@ func (in *invocation) inside(ctx context.Context, cluster controlplane.Cluster, 
 		return plan.Inside{NoAccess: cmp.Or(a.none, "the cluster has no endpoint yet")}, nil
 	}
 	inside, err := in.readInside(ctx, connection(cluster, a.properties))
-	if closed, ok := errors.AsType[noAccess](err); ok && !a.required {
+	if closed, ok := errors.AsType[noAccess](err); ok && !a.required && (!a.patient || !Transient(err)) {
 		return plan.Inside{NoAccess: closed.Error()}, nil
 	}
 	return inside, err

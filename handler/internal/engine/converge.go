@@ -89,7 +89,7 @@ func (j *job) finish(ctx context.Context, s plan.Snapshot) (Outcome, error) {
 	if len(j.inFlight()) > 0 {
 		return j.wait(ctx, s.Cluster, pause{}, nil)
 	}
-	if j.run.Acted() {
+	if j.run.Acted() || j.lease.Marked != nil {
 		if _, err := j.tidy(ctx, j.lease.State, tidying{superseded: j.run}); j.retryable(err, stopPatience) {
 			return Outcome{}, err
 		}

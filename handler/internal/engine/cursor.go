@@ -45,7 +45,7 @@ func (c Cursor) Encode() string {
 // DecodeCursor reads what Encode wrote. Anything else counts as a lost cursor.
 func DecodeCursor(text string) Cursor {
 	var v versionedCursor
-	if json.Unmarshal([]byte(text), &v) != nil || v.Format != cursorFormat {
+	if json.Unmarshal([]byte(text), &v) != nil || v.Format != cursorFormat || v.Trouble < 0 || v.Stopping < 0 {
 		return Cursor{}
 	}
 	return v.Cursor

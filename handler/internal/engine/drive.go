@@ -84,6 +84,9 @@ func (s *shift) roll(ctx context.Context, op *store.Operation, step plan.Step) (
 		return err
 	}
 	delete(s.lease.Surplus, g.Name) // It is in the group's ledger now.
+	if status.Left.Owed > 0 {
+		s.lease.Surplus[g.Name] = status.Left
+	}
 	if status.Done {
 		status.Waiting = "its last changes to show"
 	}
@@ -111,15 +114,16 @@ func (s *shift) move(ctx context.Context, op *store.Operation, step plan.Step) e
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(old.Nodes, (*kube.Node).Draining) {
-		if reason := bluegreen.Unready(old, next, layout, s.properties.Nodes.Force); reason != "" {
-			if s.Now().Sub(op.Began) > s.properties.Nodes.JoinTimeout() {
-				return failure(NotStabilized, "%s, so no pod was moved; mend or enlarge that group", reason)
-			}
-			s.wait.add(later, "the new group: "+reason)
-			return nil
+	if reason := bluegreen.Unready(old, next, layout, s.properties.Nodes.Force); reason != "" {
+		if op.Stalled.IsZero() {
+			op.Stalled = s.Now()
+		} else if s.Now().Sub(op.Stalled) > s.properties.Nodes.JoinTimeout() {
+			return failure(NotStabilized, "%s, so the old group stays; mend or enlarge the new one", reason)
 		}
+		s.wait.add(later, "the new group: "+reason)
+		return nil
 	}
+	op.Stalled = time.Time{}
 	if err := s.fendOffAutoscaler(ctx, slices.Concat(old.Nodes, next.Nodes)); err != nil {
 		return err
 	}

@@ -210,7 +210,7 @@ func (j *job) fail(ctx context.Context, f *Failure) error {
 		j.Cursor.Run = run.ID
 		fleetErr = j.leaveFleet(ctx, run, f.Message)
 	}
-	if ours && run.Acted() {
+	if ours && (run.Acted() || j.lease.Marked != nil) {
 		_, tidyErr = j.tidy(ctx, j.lease.State, tidying{})
 		if left := sentences(j.lease.Leftovers()); left != "" {
 			f.Message += "." + left

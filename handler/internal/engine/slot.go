@@ -44,7 +44,7 @@ func (j *job) acquire(ctx context.Context) (waiting string, err error) {
 		if err != nil {
 			return "", err
 		}
-		request.Behind = !canary.CompleteAt(j.properties.Version, j.id.Scope)
+		request.Behind = !canary.CompleteAt(j.properties.Version, !j.run.Work.Downgrade, j.id.Scope)
 	}
 	if waiting, err = j.fleet(j.run.Fleet).Acquire(ctx, request); err != nil {
 		return "", err

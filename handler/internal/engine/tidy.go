@@ -118,8 +118,8 @@ func (in *invocation) restoreComponents(ctx context.Context, components componen
 func (in *invocation) restoreNodes(ctx context.Context, nodes []*kube.Node, groups []*asg.Group, manual bool) error {
 	staying := map[*kube.Node]bool{}
 	for _, g := range groups {
-		for _, n := range g.Nodes() {
-			staying[n] = g.Max > 0
+		for _, i := range g.Instances {
+			staying[i.Node] = g.Max > 0 || i.Protected
 		}
 	}
 	if slices.ContainsFunc(nodes, func(n *kube.Node) bool { return n.Marks().Leaving && n.ManagedGroup() != "" }) {

@@ -52,6 +52,7 @@ func (c Client) Describe(ctx context.Context, ids []string) (map[string]Image, e
 
 // Recognise reads the name of an EKS-optimised image.
 func Recognise(name string) Image {
+	name = driverInName.ReplaceAllString(name, "-nvidia-")
 	version := minorInName.FindString(name)
 	for amiType, f := range families {
 		if strings.HasPrefix(name, strings.ReplaceAll(f.name, "{version}", version)) {
@@ -62,7 +63,11 @@ func Recognise(name string) Image {
 	return Image{}
 }
 
-var minorInName = regexp.MustCompile(`\b1\.\d\d\b`)
+var (
+	minorInName = regexp.MustCompile(`\b1\.\d\d\b`)
+	// Some NVIDIA images also name their driver.
+	driverInName = regexp.MustCompile(`-nvidia-\d{3}-`)
+)
 
 // ID is the AMI that a launch template's ImageId stands for now, or empty if that cannot be read.
 func (c Client) ID(ctx context.Context, imageID string) (string, error) {

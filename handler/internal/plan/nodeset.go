@@ -29,6 +29,9 @@ type NodeSet struct {
 // IsGroup reports whether the set is a managed or a self-managed group.
 func (s NodeSet) IsGroup() bool { return s.Kind == ManagedGroup || s.Kind == ScalingGroup }
 
+// counts reports whether the skew policy applies to the set. EKS also judges a managed group that is empty.
+func (s NodeSet) counts() bool { return s.Size > 0 || s.Kind == ManagedGroup }
+
 // NodeSets sorts all of the cluster's nodes.
 func (in Input) NodeSets() []NodeSet {
 	byObject := map[Object][]*kube.Node{}
@@ -37,10 +40,13 @@ func (in Input) NodeSets() []NodeSet {
 	for _, g := range in.Scaling {
 		set := NodeSet{Object: Object{ScalingGroup, g.Name}, Size: max(len(g.Instances), min(g.Desired, 1)), Created: g.CreatedAt, Nodes: g.Nodes()}
 		set.Lowest, set.Highest = g.Versions()
+		if in.Properties.Nodes.Retires(g.Name) { // Emptying a group leaves its standby instances.
+			set.Size, set.Nodes = g.Serving()
+		}
 		if g.StackID != "" && g.StackID != in.StackID && !in.Properties.Nodes.Names(g.Name) {
 			set.Left = "it belongs to stack " + stack.Name(g.StackID) + ", and is not named in Nodes.Groups"
 		}
-		for _, n := range set.Nodes {
+		for _, n := range g.Nodes() {
 			scaled[n] = true
 		}
 		sets = append(sets, set)

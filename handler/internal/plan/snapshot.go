@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
@@ -79,5 +77,5 @@ func (s Snapshot) NeedsAccess(step Step) bool {
 	if step.Kind == ScalingGroup {
 		return s.ScalingGroup(step.Name).Desired > 0
 	}
-	return !step.Kind.ByEKS() && (step.Kind != Role || s.Cluster.Authentication != types.AuthenticationModeApi)
+	return !step.Kind.ByEKS() // A role too: only Kubernetes shows the nodes outside groups that may use it.
 }

@@ -89,13 +89,14 @@ func (s *State) All() (records []*Record) {
 	return records
 }
 
-// CompleteAt reports whether the resources that overlap a scope were last found Complete at a version.
-func (s *State) CompleteAt(v minor.Version, scope spec.Scope) (complete bool) {
+// CompleteAt reports whether the resources that overlap a scope were last found Complete at a
+// version, or with orLater past it.
+func (s *State) CompleteAt(v minor.Version, orLater bool, scope spec.Scope) (complete bool) {
 	for own, r := range s.Records {
 		if !own.Overlaps(scope) {
 			continue
 		}
-		if complete = r.Complete != nil && r.Complete.Version == v; !complete {
+		if complete = r.Complete != nil && (r.Complete.Version == v || orLater && r.Complete.Version > v); !complete {
 			break
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 // CLI is the built eks-upgrade, as an administrator of a simulated account.
 type CLI struct {
+	Env []string
 	// Stdin is what the next run reads.
 	Stdin string
 	// During, if set, runs beside the next run, once that has started.
@@ -20,7 +21,6 @@ type CLI struct {
 	t      testing.TB
 	world  *world.World
 	binary string
-	env    []string
 }
 
 // Result is how a run ended.
@@ -31,13 +31,13 @@ type Result struct {
 
 // NewCLI builds the program.
 func NewCLI(t testing.TB, w *world.World) *CLI {
-	return &CLI{t: t, world: w, binary: Program(t, "cmd/eks-upgrade"), env: w.User()}
+	return &CLI{t: t, world: w, binary: Program(t, "cmd/eks-upgrade"), Env: w.User()}
 }
 
 // Command prepares a run, for a caller that moves time itself.
 func (c *CLI) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(c.binary, args...)
-	cmd.Env = c.env
+	cmd.Env = c.Env
 	return cmd
 }
 

@@ -31,12 +31,15 @@ func (c *Service) prepareChange(r *wire.Request) *wire.Operation {
 		if (s == nil) != (r.Action == "CreateStack") {
 			return nil, wire.Refuse("ValidationError", "Stack %s exists already, or does not exist", name)
 		}
+		created := struct {
+			ID string `xml:"StackId"`
+		}{c.newStack(name, nil).ID}
 		c.Clock.Go(func(p *clock.Process) {
 			if err := operations[r.Action](p, s); err != nil {
 				c.Journal.Add(journal.Note(fmt.Sprint("refused ", r.Action, ": ", err)))
 			}
 		})
-		return struct{}{}, nil
+		return created, nil
 	}}
 }
 
@@ -50,6 +53,10 @@ func (c *Service) deployRequest(p *clock.Process, r *wire.Request) error {
 		prefix := fmt.Sprintf("Parameters.member.%d.Parameter", i)
 		in.Parameters[r.Values.Get(prefix+"Key")] = r.Values.Get(prefix + "Value")
 	}
-	_, err = c.Deploy(p, r.Values.Get("StackName"), in)
+	name := r.Values.Get("StackName")
+	if s := c.Stack(name); s != nil {
+		name = s.Name
+	}
+	_, err = c.Deploy(p, name, in)
 	return err
 }

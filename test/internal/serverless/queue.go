@@ -37,6 +37,8 @@ type Queue struct {
 
 type message struct {
 	body string
+	// receives counts across queues.
+	receives int
 	cause
 }
 
@@ -54,7 +56,7 @@ func (s *Service) enqueue(q *Queue, m message, delay time.Duration) {
 				s.enqueue(q.DeadLetters, m, 0)
 				return
 			}
-			if s.receive(p, q, m, count) {
+			if m.receives++; s.receive(p, q, m) {
 				return
 			}
 			p.Sleep(q.Visibility)
@@ -63,10 +65,10 @@ func (s *Service) enqueue(q *Queue, m message, delay time.Duration) {
 }
 
 // receive reports whether the message is deleted.
-func (s *Service) receive(p *clock.Process, q *Queue, m message, count int) bool {
+func (s *Service) receive(p *clock.Process, q *Queue, m message) bool {
 	event, err := json.Marshal(events.SQSEvent{Records: []events.SQSMessage{{
 		MessageId: "message", Body: m.body, EventSource: "aws:sqs", EventSourceARN: wire.ARN("sqs", q.Name),
-		Attributes: map[string]string{"ApproximateReceiveCount": strconv.Itoa(count)},
+		Attributes: map[string]string{"ApproximateReceiveCount": strconv.Itoa(m.receives)},
 	}}})
 	if err != nil {
 		panic(err) // It is all text.
@@ -105,7 +107,7 @@ func (s SQS) Prepare(r *wire.Request) (*wire.Operation, error) {
 		}
 		c := s.causes[r.By]
 		c.hops++
-		s.enqueue(q, message{in.MessageBody, c}, time.Duration(in.DelaySeconds)*time.Second)
+		s.enqueue(q, message{body: in.MessageBody, cause: c}, time.Duration(in.DelaySeconds)*time.Second)
 		return wire.Object{"MessageId": "message", "MD5OfMessageBody": fmt.Sprintf("%x", md5.Sum([]byte(in.MessageBody)))}, nil
 	}}, err
 }

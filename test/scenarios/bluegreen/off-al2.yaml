@@ -16,6 +16,11 @@ steps:
   - upgrade: { Version: "1.33", Nodes: { BlueGreen: [{ Old: blue, New: green, RemoveRole: "arn:aws:iam::123456789012:role/blue" }] } }
     expect: { changes: [], message: [Auto Scaling group spare uses it] }
   - outside: { deleteScalingGroups: [spare] }
+  - say: Without Kubernetes, nodes outside any group could be using the role unseen.
+    outside: { access: false }
+  - upgrade: { Version: "1.33", Nodes: { BlueGreen: [{ Old: spare, New: green, RemoveRole: "arn:aws:iam::123456789012:role/blue" }] } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [KubernetesAccess], changes: [] }
+  - outside: { access: true }
   - upgrade: { Version: "1.33", Nodes: { BlueGreen: [{ Old: spare, New: green, RemoveRole: "arn:aws:iam::123456789012:role/blue" }] } }
     expect: { changes: [access-entry */blue deleted] }
   - say: An entry that is not a node's is never removed.

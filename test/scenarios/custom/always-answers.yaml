@@ -12,11 +12,16 @@ steps:
     upgrade: { Version: "1.32" }
     faults: [{ call: sqs:SendMessage, kind: internal, nth: 5, times: 14 }]
     expect: { version: 1.32 }
-  - say: The function dies on every message, and on the dead letter.
+  - say: The function dies on every message, and the dead letter stops the run.
     upgrade: { Version: "1.33" }
+    when: [{ line: control-plane, crashes: [{ call: eks:DescribeUpdate, kind: kill-before, times: 10 }] }]
+    updates: [{ of: control-plane, takes: 45m }]
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [kept failing on its message], saw: [message *DeadLetters] }
+  - say: It dies on the dead letter too.
+    upgrade: { Version: "1.34" }
     when: [{ line: control-plane, crashes: [{ call: eks:DescribeUpdate, kind: kill-before, times: 11 }] }]
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [the function died], saw: [message *DeadLetters] }
   - say: It dies on the request itself.
-    upgrade: { Version: "1.34" }
+    upgrade: { Version: "1.35" }
     crashes: [{ call: eks:DescribeCluster, kind: kill-before, times: 3 }]
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, saw: [message *DeadLetters], changes: [] }

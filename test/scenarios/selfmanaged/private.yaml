@@ -3,4 +3,4 @@ only: registry
 cluster: { version: 1.32, access: true, private: true, scalingGroups: { web: {} } }
 steps:
   - upgrade: { Version: "1.33" }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [cannot be reached, KubernetesRelay, inside the VPC], changes: [], within: 1m }
+    expect: { stack: ROLLBACK_COMPLETE, reason: [cannot be reached, KubernetesRelay, inside the VPC], changes: [], within: 1m, count: { invoke Upgrade CREATE: 4 } }

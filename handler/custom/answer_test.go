@@ -1,0 +1,58 @@
+package custom
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
+)
+
+func FuzzMessage(f *testing.F) {
+	f.Add(`{"RequestType":"Create","ResourceProperties":{"ClusterName":"`+strings.Repeat("<", 500)+`","ServiceTimeout":"-1"}}`, strings.Repeat("<é", 2000))
+	f.Add(`{"format":1,"request":{"PhysicalResourceId":"a|All","ResourceProperties":{"Version":[]}},"step":3,"cursor":"{"}`, "")
+	f.Add(`{"format":2}`, "\xff")
+	f.Fuzz(func(t *testing.T, body, text string) {
+		m, _ := decode([]byte(body))
+		deadline, limit := m.limit()
+		if !m.engineRequest().Deadline.Equal(deadline) || !deadline.Before(limit) {
+			t.Errorf("work stops at %v, and CloudFormation at %v", deadline, limit)
+		}
+		e := m.Request
+		if len(e.StackID+e.RequestID+e.LogicalResourceID+e.PhysicalResourceID) > 500 {
+			return // These are CloudFormation's own.
+		}
+		for _, o := range []engine.Outcome{{Failure: &engine.Failure{Message: text}}, {Report: engine.Report{Message: text}}} {
+			if encoded, err := newAnswer(m, o).encode(); err != nil || len(encoded) > maxAnswer || !json.Valid(encoded) {
+				t.Errorf("the answer has %d bytes (%v)", len(encoded), err)
+			}
+		}
+	})
+}
+
+type panicking struct{}
+
+func (panicking) Do(*http.Request) (*http.Response, error) { panic("a fault in the handler") }
+
+func TestCloudFormationIsAnsweredAfterAPanicAndTheURLIsNeverLogged(t *testing.T) {
+	for requestType, want := range map[string]string{"Create": "FAILED", "Update": "SUCCESS", "Delete": "SUCCESS"} {
+		var got answer
+		bucket := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _ = json.NewDecoder(r.Body).Decode(&got) }))
+		var log strings.Builder
+		h := Handler{AWS: aws.Config{Region: "us-east-1", HTTPClient: panicking{}}, Table: "state", QueueURL: "queue", Log: &log}
+		event := []byte(`{"RequestType":"` + requestType + `","StackId":"s","ResponseURL":"` + bucket.URL + `/?secret",
+			"ResourceProperties":{"ClusterName":"shop","Version":"1.32"},"OldResourceProperties":{"ClusterName":"shop","Version":"1.33"}}`)
+		if _, err := h.Invoke(t.Context(), event); err != nil || string(got.Status) != want || got.PhysicalID != "shop|All" {
+			t.Errorf("%s: %+v, %v", requestType, got, err)
+		}
+
+		bucket.Close()
+		if _, err := h.Invoke(t.Context(), event); err == nil || strings.Contains(err.Error()+log.String(), "secret") {
+			t.Errorf("%s with the bucket down: %v\n%s", requestType, err, log.String())
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package kube
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// This is a node as format 1 marked it. Every later release must restore it.
+func TestANodeMarkedInFormatOneIsRestored(t *testing.T) {
+	var n Node
+	if err := json.Unmarshal([]byte(`{
+		"metadata": {
+			"labels": {"node.kubernetes.io/exclude-from-external-load-balancers": "true"},
+			"annotations": {
+				"cluster-autoscaler.kubernetes.io/scale-down-disabled": "true",
+				"eks-upgrade/undo": "{\"format\":1,\"cordoned\":true,\"excluded\":true,\"shielded\":true,\"draining\":\"2026-06-01T09:00:00Z\"}"}},
+		"spec": {"unschedulable": true, "taints": [{"key": "gpu"}, {"key": "eks-upgrade/outdated", "effect": "NoSchedule"}]}}`), &n); err != nil || !n.Draining() {
+		t.Fatal(err)
+	}
+	Restore(&n.Node, new(n.Marks()))
+	if n.Spec.Unschedulable || len(n.Labels) > 0 || n.Annotations[noScaleDown] != "" || len(n.Spec.Taints) != 1 {
+		t.Errorf("it is left as %+v", n)
+	}
+}
+
+func TestWhatTheUserHadSetIsNotUndone(t *testing.T) {
+	var (
+		n     corev1.Node
+		marks Marks
+	)
+	n.Spec.Unschedulable, n.Labels, n.Annotations = true, map[string]string{corev1.LabelNodeExcludeBalancers: ""}, map[string]string{noScaleDown: "false"}
+	for _, change := range []Change{Shield, BeginDrain(time.Now()), Restore} {
+		change(&n, &marks)
+	}
+	if !n.Spec.Unschedulable || len(n.Labels) != 1 || n.Annotations[noScaleDown] != "false" {
+		t.Errorf("it is left as %+v", n)
+	}
+}
+
+// Signing sends nothing.
+func TestATokenNamesTheSTSOfItsPartition(t *testing.T) {
+	for region, host := range map[string]string{"cn-north-1": "sts.cn-north-1.amazonaws.com.cn", "us-gov-west-1": "sts.us-gov-west-1.amazonaws.com"} {
+		cfg := aws.Config{Region: region, BaseEndpoint: aws.String("http://127.0.0.1:1"), Credentials: credentials.NewStaticCredentialsProvider("dummy", "dummy", "")}
+		token, err := presign(t.Context(), cfg, "shop")
+		address, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, "k8s-aws-v1."))
+		if err != nil || !strings.HasPrefix(string(address), "https://"+host+"/?") {
+			t.Errorf("%s: %s, %v", region, address, err)
+		}
+	}
+}

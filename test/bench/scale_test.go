@@ -1,0 +1,87 @@
+package bench_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/lab"
+)
+
+// Each node has ten pods, in services of fifty with a budget each. The stack update is cancelled
+// once it has replaced its first nodes.
+func BenchmarkScale(b *testing.B) {
+	for _, nodes := range []int{100, 1000} {
+		b.Run(fmt.Sprintf("%d-nodes", nodes), func(b *testing.B) {
+			c := incluster.Start(b, fmt.Sprintf(
+				"cluster: {version: 1.33, access: true, scalingGroups: {web: {size: %d, version: 1.32}}}\nsteps: [upgrade: {Version: '1.33'}]", nodes))
+			for i := 0; i < nodes/5; i += 20 {
+				var services []lab.Workload
+				for j := range 20 {
+					services = append(services, lab.Deployment{Name: fmt.Sprint("service-", i+j), Replicas: 50, Budget: lab.Budget{MaxUnavailable: "10%"}})
+				}
+				c.Deploy(b, services...)
+				c.Eventually(b, func(ctx context.Context) error { return allReady(ctx, c) })
+			}
+
+			cli := built.NewCLI(b, c.World)
+			var plans []time.Duration
+			var memory int64
+			for range 5 {
+				cmd, began := cli.Command("plan", "-c", "shop", "--version", "1.33"), time.Now()
+				must(b, c.Serve(cmd.Run))
+				plans, memory = append(plans, time.Since(began)), max(memory, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+			}
+			if slices.Sort(plans); runtime.GOOS == "linux" {
+				memory <<= 10
+			}
+
+			watcher, from := c.Watch(b, incluster.Handler), len(c.Journal.Entries)
+			c.Play(`
+upgrade: {Version: "1.33", NodeRefresh: now, Nodes: {Surge: 10}}
+when: [{line: instance web, nth: 10, cancel: true}]
+expect: {stack: UPDATE_ROLLBACK_COMPLETE}`)
+			var steps []time.Duration
+			for _, i := range journal.All[*journal.Invocation](c.Journal.Entries[from:]) {
+				steps = append(steps, i.Took)
+			}
+			perPod := 0
+			report := watcher.Report(b)
+			for request, n := range report.Requests {
+				if request.Resource == "pods" && request.Verb != "list" {
+					perPod += n
+				}
+			}
+			b.ReportMetric(plans[len(plans)/2].Seconds(), "plan-s")
+			b.ReportMetric(float64(memory)/1e6, "plan-MB")
+			b.ReportMetric(steps[0].Seconds(), "first-step-s")
+			b.ReportMetric(slices.Max(steps).Seconds(), "longest-step-s")
+			b.ReportMetric(float64(c.Registry.Function.PeakMemory())/1e6, "handler-MB")
+			b.ReportMetric(float64(len(report.Evictions)), "evictions")
+			b.ReportMetric(float64(perPod), "other-calls-on-a-pod")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func allReady(ctx context.Context, c *incluster.Cluster) error {
+	budgets, err := c.Admin.PolicyV1().PodDisruptionBudgets("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, budget := range budgets.Items {
+		if budget.Status.CurrentHealthy < 50 {
+			return fmt.Errorf("%s has %d pods", budget.Name, budget.Status.CurrentHealthy)
+		}
+	}
+	return nil
+}
