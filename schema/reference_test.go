@@ -142,21 +142,26 @@ func TestTheSchemaAndTheProviderGrantTheSameActions(t *testing.T) {
 	var provider struct {
 		Resources map[string]struct {
 			Properties struct {
-				Policies []struct {
-					Document struct {
-						Statement []struct {
-							Action yaml.Node `yaml:"Action"`
-						} `yaml:"Statement"`
-					} `yaml:"PolicyDocument"`
-				} `yaml:"Policies"`
+				Policies []yaml.Node `yaml:"Policies"`
 			} `yaml:"Properties"`
 		} `yaml:"Resources"`
 	}
 	if err := yaml.Unmarshal(source, &provider); err != nil {
 		t.Fatal(err)
 	}
+	var policy struct {
+		Document struct {
+			Statement []struct {
+				Action yaml.Node `yaml:"Action"`
+			} `yaml:"Statement"`
+		} `yaml:"PolicyDocument"`
+	}
+	// The second policy is the custom resource's own.
+	if err := provider.Resources["ExecutionRole"].Properties.Policies[0].Decode(&policy); err != nil {
+		t.Fatal(err)
+	}
 	var got []string
-	for _, statement := range provider.Resources["ExecutionRole"].Properties.Policies[0].Document.Statement {
+	for _, statement := range policy.Document.Statement {
 		for _, action := range append(statement.Action.Content, &statement.Action) {
 			if action.Value != "" {
 				got = append(got, action.Value)

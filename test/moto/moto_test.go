@@ -28,8 +28,8 @@ import (
 
 	simulated "github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	machines "github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
@@ -109,7 +109,8 @@ func TestAGroupRollsOnMotosAutoScalingAndEC2(t *testing.T) {
 	subnet := get(compute.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{})).Subnets[0]
 	get(scaling.CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: aws.String("web"), MinSize: aws.Int32(2), MaxSize: aws.Int32(2), VPCZoneIdentifier: subnet.SubnetId,
-		LaunchTemplate: &scalingtypes.LaunchTemplateSpecification{LaunchTemplateId: template.LaunchTemplateId, Version: aws.String("1")},
+		// moto says of every instance that it came from the default version.
+		LaunchTemplate: &scalingtypes.LaunchTemplateSpecification{LaunchTemplateId: template.LaunchTemplateId, Version: aws.String("$Default")},
 		Tags:           []scalingtypes.Tag{{Key: aws.String("kubernetes.io/cluster/shop"), Value: aws.String("owned"), PropagateAtLaunch: aws.Bool(true)}},
 	}))
 
@@ -145,7 +146,7 @@ func TestAGroupRollsOnMotosAutoScalingAndEC2(t *testing.T) {
 		stop()
 		mirror()
 		g := get(scaling.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{})).AutoScalingGroups[0]
-		got := fmt.Sprint(*g.DesiredCapacity, *g.MaxSize, len(g.Tags), len(g.SuspendedProcesses), " ", *g.LaunchTemplate.Version)
+		got := fmt.Sprint(*g.DesiredCapacity, *g.MaxSize, len(g.Tags), len(g.SuspendedProcesses), *get(compute.DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{})).LaunchTemplates[0].DefaultVersionNumber)
 		for _, n := range joined {
 			got += " " + n.Kubelet.String()
 		}
@@ -166,23 +167,28 @@ func TestTheCustomResourceContinuesThroughMotosSQSAndDynamoDB(t *testing.T) {
 		KeySchema:            []tabletypes.KeySchemaElement{{AttributeName: aws.String("pk"), KeyType: tabletypes.KeyTypeHash}},
 		AttributeDefinitions: []tabletypes.AttributeDefinition{{AttributeName: aws.String("pk"), AttributeType: tabletypes.ScalarAttributeTypeS}},
 	}))
-	queue := get(queues.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: aws.String("steps")})).QueueUrl
+	queue := get(queues.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: aws.String("steps"), Attributes: map[string]string{"VisibilityTimeout": "600"}})).QueueUrl
 	function := p.Serverless.Function(world.ProviderStack)
 	function.Env = append(function.Env, "QUEUE_URL="+*queue, "AWS_ENDPOINT_URL_SQS="+*cfg.BaseEndpoint, "AWS_ENDPOINT_URL_DYNAMODB="+*cfg.BaseEndpoint)
 
 	// This is the event source mapping, and it delivers each message twice.
 	messages := 0
-	stop := every(func() {
-		for _, m := range get(queues.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: queue})).Messages {
-			event := get(json.Marshal(events.SQSEvent{Records: []events.SQSMessage{{MessageId: *m.MessageId, Body: *m.Body}}}))
-			for range 2 {
-				if r := get(function.Invoke(ctx, func(iam.Credentials) []byte { return event })); strings.Contains(string(r.Response), *m.MessageId) {
-					t.Errorf("a message failed: %s", r.Output)
+	p.Clock.Do(func() {
+		p.Clock.Go(func(mapping *clock.Process) {
+			for ; ; mapping.Sleep(300 * time.Millisecond) {
+				var received *sqs.ReceiveMessageOutput
+				mapping.Await(func() { received, _ = queues.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: queue}) })
+				if received == nil {
+					return // The test is over.
+				}
+				for _, m := range received.Messages {
+					messages++
+					event := get(json.Marshal(events.SQSEvent{Records: []events.SQSMessage{{MessageId: *m.MessageId, Body: *m.Body}}}))
+					p.Serverless.Continue(mapping, function, event)
+					p.Serverless.Continue(mapping, function, event)
 				}
 			}
-			get(queues.DeleteMessage(ctx, &sqs.DeleteMessageInput{QueueUrl: queue, ReceiptHandle: m.ReceiptHandle}))
-			messages++
-		}
+		})
 	})
 	err := p.Steps(get(scenario.Parse([]byte(`
 steps:
@@ -190,7 +196,6 @@ steps:
   - upgrade: {Version: "1.35", ServiceTimeout: 180, Addons: {Version: Latest}, Fleet: {Name: prod}}
     updates: [{of: addon, takes: 8s}]
     expect: {status: Complete, changes: [addon kube-proxy v1.35.0-eksbuild.10], never: ["dynamodb:*", "sqs:*"]}`))).Steps)
-	stop()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,7 +37,7 @@ func story(ctx context.Context, s *stack, first int) error {
 		{title: "Name the version that runs", change: values{"Version": v(2)}, ends: ok},
 		{title: "Downgrade on purpose", change: values{"Version": v(1), "OnLowerVersion": "Downgrade"}, ends: either, settles: "nodegroupsRollBack", inverted: true},
 		{title: "Cancel an upgrade", change: values{"Version": v(3), "OnLowerVersion": "Hold", "Exclude": "workers"}, cancel: true, ends: []string{rolledBack}},
-		{title: "Upgrade without the group", change: values{"Version": v(3), "OnLowerVersion": "Hold", "Exclude": "workers"}, ends: either},
+		{title: "Upgrade without the group", change: values{"Version": v(3), "OnLowerVersion": "Hold", "Exclude": "workers"}, ends: either, settles: "laggingNodesBlock"},
 		{title: "Upgrade the rest", change: values{"Version": v(3), "OnLowerVersion": "Hold", "Exclude": ""}, ends: ok},
 		{title: "Edit the cluster, whose pin is stale", change: values{"Tag": "edited"}, ends: append(either, wedged), settles: "nativeResendsVersion"},
 		{title: "Remove the cluster's pin", change: values{"ClusterVersion": ""}, ends: append(either, wedged), settles: "removingVersionActs"},
@@ -53,9 +53,6 @@ func story(ctx context.Context, s *stack, first int) error {
 		}
 		if step.settles != "" {
 			fmt.Printf("  seen: %s=%t\n", step.settles, (status == complete) == step.inverted)
-		}
-		if strings.Contains(reasons, "EKS may want node group") {
-			fmt.Println("  seen: laggingNodesBlock=true")
 		}
 		if status == wedged {
 			if err := s.unwedge(ctx); err != nil {

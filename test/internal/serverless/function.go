@@ -25,6 +25,7 @@ type Service struct {
 
 	// causes remembers what each invocation was about, so that the messages it sends are about the same.
 	causes map[*journal.Invocation]cause
+	latest cause
 }
 
 // New returns a service that holds nothing.
@@ -66,12 +67,15 @@ func (s *Service) run(p *clock.Process, f *Function, event []byte, c cause) (res
 		Function: f.Function, Role: f.Role, About: c.About(), Context: iam.Context{"lambda:SourceFunctionArn": wire.ARN("lambda", "function:"+f.Name)},
 		Event: func(iam.Credentials) []byte { return event },
 		Started: func(i *journal.Invocation) {
-			s.causes[i] = c
+			s.causes[i], s.latest = c, c
 			c.Started(i)
 		},
 	})
 	return last.Response
 }
+
+// Continue delivers an event from a queue outside the simulator, as part of the latest chain.
+func (s *Service) Continue(p *clock.Process, f *Function, event []byte) { s.run(p, f, event, s.latest) }
 
 // InvokeAsync is how CloudFormation calls a function: Lambda tries three times, then dead-letters the event.
 func (s *Service) InvokeAsync(f *Function, event []byte, subject Subject) {

@@ -1,5 +1,5 @@
-about: The old group is not given up if the new one loses a node during the move.
-cluster: { version: 1.32, access: true, scalingGroups: { blue: {}, green: {} } }
+about: The old group is not given up if the new one loses its nodes during the move.
+cluster: { version: 1.32, access: true, scalingGroups: { blue: {}, green: { size: 1 } } }
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.32", Nodes: { JoinTimeoutMinutes: 3, BlueGreen: [{ Old: blue, New: green }] } }
