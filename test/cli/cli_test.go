@@ -42,7 +42,7 @@ func start(t *testing.T, source string) account {
 }
 
 func (a account) run(code int, args string) built.Result {
-	return a.CLI.Run(code, strings.Fields(args)...)
+	return a.Run(code, strings.Fields(args)...)
 }
 
 func must(t *testing.T, err error) {

@@ -136,11 +136,12 @@ func (r *Roll) checkNewcomers(ctx context.Context) (string, error) {
 			return "", r.giveUp(ctx, fmt.Sprintf("instance %s (%s) did not become a Ready node in %s; %s", i.ID, i.ImageID, minutes(r.JoinTimeout), advice))
 		}
 	}
-	if r.short() <= 0 || slices.ContainsFunc(r.Instances, (*Instance).draining) {
+	switch {
+	case r.short() <= 0 || slices.ContainsFunc(r.Instances, (*Instance).draining):
 		*r.ShortSince = time.Time{}
-	} else if r.ShortSince.IsZero() {
+	case r.ShortSince.IsZero():
 		*r.ShortSince = r.Now
-	} else if r.Now.Sub(*r.ShortSince) > r.JoinTimeout {
+	case r.Now.Sub(*r.ShortSince) > r.JoinTimeout:
 		return "", r.giveUp(ctx, fmt.Sprintf("it has been short of Ready nodes for %s; %s", minutes(r.JoinTimeout), r.lastFailure(ctx, advice)))
 	}
 	return "", nil

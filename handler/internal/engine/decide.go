@@ -40,7 +40,7 @@ func (in *invocation) apply(ctx context.Context) Outcome {
 	in.Cursor.StackOperation = in.operationID(state)
 	properties, err := spec.Parse(in.Desired)
 	if err == nil && properties.Identifier != in.id {
-		err = fmt.Errorf("ClusterName and Scope cannot change from %s and %s: add a new resource, then remove this one", in.id.ClusterName, in.id.Scope) //nolint:staticcheck // A property's name.
+		err = fmt.Errorf("ClusterName and Scope cannot change from %s and %s: add a new resource, then remove this one", in.id.ClusterName, in.id.Scope)
 	}
 	if err != nil { // Row 3.
 		return Outcome{Failure: &Failure{InvalidRequest, err.Error()}}

@@ -19,7 +19,7 @@ import (
 func (s *Survey) nodesLeft(_ context.Context, found report) error {
 	for _, set := range s.sets {
 		if set.Left != "" && set.Lowest < s.Properties.Version && s.Properties.Scope.Nodes() && !s.Properties.Nodes.Retires(set.Name) {
-			found.Add(finding.NodesLeft, finding.Warning, set.Object.String(),
+			found.Add(finding.NodesLeft, finding.Warning, set.String(),
 				fmt.Sprintf("it stays on %s (%s)", set.Lowest, set.Left), "replace those nodes yourself; until then Status is Partial")
 		}
 	}
@@ -36,7 +36,7 @@ func (s *Survey) pairs(ctx context.Context, found report) error {
 	for _, step := range s.Plan.Steps(plan.Move) {
 		old, next := plan.GroupSet(s.sets, step.From), plan.GroupSet(s.sets, step.To)
 		if !s.Since.IsZero() && !next.Created.Before(s.Since) && old.Created.Before(s.Since) {
-			found.Add(finding.BlueGreen, finding.Blocker, next.Object.String(),
+			found.Add(finding.BlueGreen, finding.Blocker, next.String(),
 				"this stack operation created it, so a rollback would delete it and leave the pods no nodes", "create it in one deploy, and name the pair in the next")
 		}
 		blocked, err := s.Network.Blocked(ctx, old, next)
@@ -44,7 +44,7 @@ func (s *Survey) pairs(ctx context.Context, found report) error {
 			return err
 		}
 		if blocked != "" {
-			found.Add(finding.SecurityGroups, finding.Blocker, next.Object.String(), blocked, "allow all traffic between the two groups' security groups")
+			found.Add(finding.SecurityGroups, finding.Blocker, next.String(), blocked, "allow all traffic between the two groups' security groups")
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 )
 
 // ErrCancelled is what a provider returns when it stops because [Request.Cancelled] said so.
-var ErrCancelled = errors.New("Resource update cancelled") //nolint:staticcheck,revive // CloudFormation's words.
+var ErrCancelled = errors.New("Resource update cancelled") //nolint:staticcheck // CloudFormation's words.
 
 // Provider implements a resource type. A Create that fails with an ID is followed by a Delete.
 type Provider interface {

@@ -212,7 +212,7 @@ func (c *Cluster) UpdateVersion(in VersionUpdate, by *journal.Invocation) (*Upda
 		err = invalidParameter("unsupported Kubernetes version %s", in.Version)
 	case to == c.version+1:
 		err = c.checkUpgrade()
-	case to == c.version-1 && to == c.previous && c.service.Clock.Now().Sub(c.movedAt) <= rollbackWindow:
+	case to == c.previous && c.version-to == 1 && c.service.Clock.Now().Sub(c.movedAt) <= rollbackWindow:
 		err = c.checkDowngrade(to)
 	default:
 		err = invalidParameter("Unsupported Kubernetes minor version update from %s to %s", c.version, to)

@@ -27,6 +27,7 @@ type Insight struct {
 	// API, if given, is removed in RemovedIn, and was called by Caller so long before the cluster was created.
 	API       string        `yaml:"api"`
 	RemovedIn minor.Version `yaml:"removedIn"`
+	Successor string        `yaml:"successor"`
 	Caller    string        `yaml:"caller"`
 	Ago       time.Duration `yaml:"ago"`
 }
@@ -75,7 +76,7 @@ func (call *clusterCall) describeInsight(c *Cluster) (any, error) {
 	}
 	if i.API != "" {
 		insight["categorySpecificSummary"] = wire.Object{"deprecationDetails": []wire.Object{{
-			"usage": i.API, "stopServingVersion": i.RemovedIn.String(),
+			"usage": i.API, "stopServingVersion": i.RemovedIn.String(), "replacedWith": i.Successor,
 			"clientStats": []wire.Object{{"userAgent": i.Caller, "lastRequestTime": wire.Epoch(c.created.Add(-i.Ago))}},
 		}}}
 	}

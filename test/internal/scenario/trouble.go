@@ -71,7 +71,7 @@ func (t Trouble) validate() error {
 		}
 	}
 	for _, trigger := range t.When {
-		errs = append(errs, trigger.Trouble.validate())
+		errs = append(errs, trigger.validate())
 	}
 	return errors.Join(errs...)
 }

@@ -36,7 +36,10 @@ func Format(v Value) string {
 	if text, ok := v.(Text); ok {
 		return string(text)
 	}
-	encoded, _ := json.Marshal(v) // strings, slices and maps always encode
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // Strings, slices and maps always encode.
+	}
 	return string(encoded)
 }
 
