@@ -135,7 +135,9 @@ func (a *app) action(run func(ctx context.Context, cfg engine.Config, args []str
 			log = slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		}
 		clock := &cloud.Clock{}
-		return run(cmd.Context(), engine.NewConfig(cloud.Configure(loaded, clock), a.table, clock.Now, log), args)
+		cfg, release := cloud.Configure(loaded, clock)
+		defer release()
+		return run(cmd.Context(), engine.NewConfig(cfg, a.table, clock.Now, log), args)
 	}
 }
 

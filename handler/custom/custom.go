@@ -77,7 +77,8 @@ func (h Handler) serve(ctx context.Context, body []byte, d delivery) error {
 		return nil
 	}
 	clock := &cloud.Clock{}
-	cfg := cloud.Configure(h.AWS, clock)
+	cfg, release := cloud.Configure(h.AWS, clock)
+	defer release()
 	t := &turn{
 		message: m, delivery: d, config: engine.NewConfig(cfg, h.Table, clock.Now, log),
 		queue: queue{sqs.NewFromConfig(cfg), h.QueueURL}, web: &http.Client{Timeout: 5 * time.Second},

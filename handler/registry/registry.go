@@ -88,7 +88,8 @@ func (h Handler) serve(r handler.Request, f func(context.Context, engine.Config,
 	req, settings := translate(r)
 
 	clock := &cloud.Clock{}
-	cfg := cloud.Configure(h.AWS, clock)
+	cfg, release := cloud.Configure(h.AWS, clock)
+	defer release()
 	cfg.Region, cfg.Credentials = r.RequestContext.Region, credentials(r)
 
 	id := req.Identifier()

@@ -24,8 +24,18 @@ func must(b *testing.B, err error) {
 	}
 }
 
-// Ten nodes hold ten services of ten pods. Each service may lose one pod at a time, and a pod takes 1 to 5 s to start.
+// Ten nodes hold 100 pods. Each service may lose one pod at a time, and a pod takes 1 to 5 s to start.
 func BenchmarkDrain(b *testing.B) {
+	for _, replicas := range []int{10, 4} {
+		b.Run(fmt.Sprintf("services-of-%d", replicas), func(b *testing.B) {
+			for range 3 {
+				drainEachWay(b, replicas)
+			}
+		})
+	}
+}
+
+func drainEachWay(b *testing.B, replicas int) {
 	kubectl := func(c *incluster.Cluster, node string) {
 		if _, err := c.Kubectl(context.Background(), "drain", node, "--ignore-daemonsets"); err != nil {
 			b.Error(err)
@@ -59,9 +69,9 @@ func BenchmarkDrain(b *testing.B) {
 		b.Run(way.name, func(b *testing.B) {
 			c := incluster.Start(b, "cluster: {version: 1.33, access: true, scalingGroups: {old: {size: 10}}}\nsteps: [upgrade: {Version: '1.33'}]")
 			var services []lab.Workload
-			for i := range 10 {
+			for i := range 100 / replicas {
 				services = append(services, lab.Deployment{
-					Name: fmt.Sprint("service-", i), Replicas: 10, Budget: lab.Budget{MaxUnavailable: "1"},
+					Name: fmt.Sprint("service-", i), Replicas: replicas, Budget: lab.Budget{MaxUnavailable: "1"},
 					Pod: lab.Pod{StartDelay: time.Second, MaxStartDelay: 5 * time.Second},
 				})
 			}

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +24,7 @@ func BenchmarkUpdateThatAsksForNoWork(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// Ready is from starting the process to its answer to an event that needs no call: the median of 21.
+// Ready is from starting the process to its refusal of an empty event: the median of 21.
 func BenchmarkRegistryHandler(b *testing.B) {
 	binary, archive := built.Program(b, "cmd/registry-type"), filepath.Join(b.TempDir(), "type.zip")
 	pack := exec.Command(built.Program(b, "scripts/package"), "type", binary, archive)
@@ -37,8 +38,9 @@ func BenchmarkRegistryHandler(b *testing.B) {
 		f := &lambda.Function{Path: binary, Env: lambda.Environment("http://127.0.0.1:1", wire.Region)}
 		began := time.Now()
 		_, err := f.Invoke(b.Context(), func(iam.Credentials) []byte { return []byte("{}") })
-		must(b, err)
-		starts = append(starts, time.Since(began))
+		if starts = append(starts, time.Since(began)); !errors.Is(err, lambda.ErrFailed) {
+			b.Fatalf("an empty event was not refused: %v", err)
+		}
 		f.Close()
 	}
 	slices.Sort(starts)

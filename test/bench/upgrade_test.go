@@ -104,7 +104,7 @@ func runbook(changes []*journal.Change) (total time.Duration) {
 	return total
 }
 
-// All times here are simulated. Each figure is the worst of five seeds.
+// All times here are simulated. Each figure is the worst of five seeds, unless it says best.
 func BenchmarkWholeUpgrade(b *testing.B) {
 	for _, lagging := range []bool{false, true} {
 		b.Run(fmt.Sprint("EKS-refuses-lagging-groups=", lagging), func(b *testing.B) {
@@ -120,6 +120,7 @@ func BenchmarkWholeUpgrade(b *testing.B) {
 			}
 			b.ReportMetric(slices.Max(minutes), "simulated-minutes")
 			b.ReportMetric(slices.Max(overCritical), "x-critical-path")
+			b.ReportMetric(slices.Min(overCritical), "best-x-critical-path")
 			b.ReportMetric(slices.Min(overRunbook), "x-faster-than-runbook")
 			b.ReportMetric(slices.Max(replaced), "nodes-replaced")
 			b.ReportMetric(hops*groups*groupSize, "runbook-nodes-replaced")

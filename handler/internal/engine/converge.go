@@ -21,6 +21,9 @@ const (
 	inQueue = 40 * time.Second
 )
 
+// hopDue is when a hop may first be over. Most are by twice that.
+const hopDue = 8 * time.Minute
+
 // pause is what an invocation has to wait for, other than the run's EKS updates.
 type pause struct {
 	reasons []string
@@ -127,7 +130,7 @@ func (j *job) wait(ctx context.Context, cluster controlplane.Cluster, p pause, e
 	j.Cursor.Polling = len(p.reasons) == 0
 	for _, op := range j.inFlight() {
 		delay := later
-		if op.Kind == plan.Addon {
+		if op.Kind == plan.Addon || op.Kind == plan.ControlPlane && j.Now().Sub(op.Called) > hopDue && j.Now().Sub(op.Called) < 2*hopDue {
 			delay = soon
 		}
 		p.add(delay, op.String()+" to reach "+op.To)

@@ -58,6 +58,11 @@ func (f *Function) Invoke(ctx context.Context, event func(own iam.Credentials) [
 		return r, err
 	}
 	r.Response, err = s.invoke(ctx, event(s.keys))
+	// Lambda allows so many, and a warm function must not pile them up. Only Linux tells.
+	const maxDescriptors = 1024
+	if open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.process.Process.Pid)); len(open) > maxDescriptors {
+		err = fmt.Errorf("the function holds %d file descriptors", len(open))
+	}
 	if r.Output = s.printed(); err != nil {
 		s.stop()
 		return r, err
