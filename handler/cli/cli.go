@@ -82,7 +82,7 @@ func Run(version string, args []string, stdin io.Reader, stdout, stderr io.Write
 		return 0
 	}
 	code := a.exitCode(ctx, err)
-	if a.output == "json" && code != exitBlocked {
+	if a.output == "json" && !errors.Is(err, errBlocked) { // The plan has said that.
 		a.writeJSON(struct {
 			Error string `json:"error"`
 		}{cloud.Explain(err)})

@@ -62,6 +62,7 @@ func (a *app) drain(ctx context.Context, cfg engine.Config, d engine.Drain) erro
 	const maxRetries = 10
 	p := &progress{app: a, now: cfg.Now}
 	defer p.clear()
+	d.Since = cfg.Now()
 	for retries := 0; ctx.Err() == nil; {
 		switch progress, err := d.Step(ctx, cfg); {
 		case engine.Transient(err) && retries < maxRetries:

@@ -78,6 +78,9 @@ func (s *source) evaluate(properties template.Value, stack template.Stack) (temp
 		return properties, nil
 	}
 	properties, err := stack.Evaluate(properties)
+	if err != nil && s.stack != "" {
+		return properties, badInput("%w: give it with --parameter or the property's own flag", err)
+	}
 	if err != nil {
 		return properties, badInput("%w: give it with --stack, --parameter or the property's own flag", err)
 	}

@@ -18,6 +18,10 @@ Parameters:
   InstanceType:
     Type: String
     Default: m6i.large
+  NodeRefresh:
+    Description: Change it to replace the nodes that are behind the launch template, as after an edit of that.
+    Type: String
+    Default: first
   HandlerRoleArn:
     Description: The provider stack's output ExecutionRoleArn.
     Type: String
@@ -74,8 +78,8 @@ Resources:
       Scope: Nodes
       # The parameter, not CurrentVersion: a redeploy after a rollback must be a change here.
       Version: !Ref KubernetesVersion
-      # Any edit of the template rolls the nodes, drained.
-      NodeRefresh: !GetAtt LaunchTemplate.LatestVersionNumber
+      # Not the template's version: any deploy may pick up a newer AMI, and that must roll nothing unasked.
+      NodeRefresh: !Ref NodeRefresh
 
   Cluster:
     Type: AWS::EKS::Cluster

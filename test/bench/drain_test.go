@@ -26,7 +26,7 @@ func must(b *testing.B, err error) {
 
 // Ten nodes hold 100 pods. Each service may lose one pod at a time, and a pod takes 1 to 5 s to start.
 func BenchmarkDrain(b *testing.B) {
-	for _, replicas := range []int{10, 4} {
+	for _, replicas := range []int32{10, 4} {
 		b.Run(fmt.Sprintf("services-of-%d", replicas), func(b *testing.B) {
 			for range 3 {
 				drainEachWay(b, replicas)
@@ -35,7 +35,7 @@ func BenchmarkDrain(b *testing.B) {
 	}
 }
 
-func drainEachWay(b *testing.B, replicas int) {
+func drainEachWay(b *testing.B, replicas int32) {
 	kubectl := func(c *incluster.Cluster, node string) {
 		if _, err := c.Kubectl(context.Background(), "drain", node, "--ignore-daemonsets"); err != nil {
 			b.Error(err)

@@ -173,15 +173,24 @@ func TestAStacksRunIsShownAndRespected(t *testing.T) {
 			body, _ := template.Parse([]byte(`Resources: {Upgrade: {Type: Community::EKS::Upgrade, Properties: {ClusterName: shop, Version: "1.33", Fleet: {Name: prod}}}}`))
 			_, _ = a.Stacks.Deploy(p, "shop", cloudformation.Input{Template: body}) // The test ends before it does.
 		})
-		p.Sleep(31*time.Minute + 30*time.Second)
+		p.Until(func() bool { return a.Journal.Entries.Count("nodegroup big") > 0 })
+		p.Sleep(20*time.Minute + 5*time.Second)
 		return nil
 	}))
 	a.Clock.Speed = a.Hurry(1)
 	contains(t, a.run(0, "status -c shop").Stdout, "running", "20 min", "waiting for node group big to reach 1.33", "A downgrade to 1.32 is possible for 6 d 23 h more")
 	contains(t, a.run(0, "status --fleet prod").Stdout, "Fleet prod: 1 of 1 slots are taken", "shop")
 	contains(t, a.run(0, "status --fleet other -o json").Stdout, `"resources":[]`)
+	looks := make(chan struct{}, 1000)
+	a.Journal.Watch(func(e journal.Entry) {
+		if strings.HasPrefix(e.Line(), "dynamodb:Scan") {
+			looks <- struct{}{}
+		}
+	})
 	a.During = func(cmd *exec.Cmd) {
-		time.Sleep(time.Second)
+		for range 5 {
+			<-looks
+		}
 		_ = cmd.Process.Signal(os.Interrupt)
 	}
 	contains(t, a.run(0, "status --watch --poll 100ms -o json").Stdout, `"state":"running","stage":"node groups to 1.33"`)

@@ -71,6 +71,15 @@ func TestKarpenterIsHeldUntilTheNodePhaseAndThenWatched(t *testing.T) {
 	c.Get("delete", "node", "basement")
 	addNode(t, c, "basement-next", "1.32", map[string]string{"eks.amazonaws.com/compute-type": "hybrid"})
 
+	alias := func(alias string) {
+		c.Get("patch", "ec2nodeclass", "follows", "--type=merge", "-p", `{"spec":{"amiSelectorTerms":[{"alias":"`+alias+`"}]}}`)
+	}
+	alias("al2023@v20260101")
+	c.Play(`
+upgrade: {Version: "1.34", Nodes: {Exclude: [follows]}}
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [has no image for 1.34, Nodes.Exclude cannot keep Karpenter], changes: []}`)
+	c.Play(`outside: {parameters: {/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/amazon-eks-node-al2023-x86_64-standard-1.34-v20260101/image_id: ami-00000034}}`)
+
 	c.Play(`{upgrade: {Version: "1.34"}, disableRollback: true, faults: [{call: eks:UpdateClusterVersion, kind: denied}], expect: {stack: UPDATE_FAILED}}`)
 	equal(t, "budgets after a hop that never began", budgets(), own)
 	c.Play(`{rollBack: {}, expect: {stack: UPDATE_ROLLBACK_COMPLETE}}`)
@@ -81,6 +90,7 @@ func TestKarpenterIsHeldUntilTheNodePhaseAndThenWatched(t *testing.T) {
 	equal(t, "budgets during a hop", held, "auto:20% follows:20% 0 pinned:20%")
 	equal(t, "budgets after a rollback", budgets(), own)
 
+	alias("al2023@latest")
 	var owners sync.WaitGroup
 	defer owners.Wait()
 	when(c, "finished control-plane 1.34", func() {
@@ -121,4 +131,17 @@ func TestStaleFargatePodsAreEvictedOnRequestOneOfAWorkloadAtATime(t *testing.T) 
 	watcher := c.Watch(t, incluster.Handler)
 	c.Play(`{upgrade: {Version: "1.33", Nodes: {Fargate: Evict}}, expect: {status: Complete}}`)
 	equal(t, "evictions", len(watcher.AssertClean(t).Evictions), 2)
+}
+
+func TestAnImageWhosePodsDoNotStartIsTakenBack(t *testing.T) {
+	c := start(t, "scalingGroups: {web: {size: 2}}")
+	c.Deploy(t, lab.CoreDNS("v1.11.4-eksbuild.2"))
+	c.Settle(t)
+	when(c, "control-plane 1.33", func() {
+		c.Get("patch", "-n", "kube-system", "deployment/coredns", "-p", `{"spec":{"template":{"metadata":{"annotations":{"lab.eks-upgrade.test/unready":"true"}}}}}`)
+	})
+	c.Play(`{upgrade: {Version: "1.33"}, expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [on v1.12.1-eksbuild.2, left on v1.11.4-eksbuild.2], never: [launched]}}`)
+	if image := c.Get("get", "-n", "kube-system", "deployment/coredns", "-o", "jsonpath={..image}"); !strings.HasSuffix(image, ":v1.11.4-eksbuild.2") {
+		t.Errorf("CoreDNS is left on %s", image)
+	}
 }

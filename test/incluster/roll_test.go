@@ -82,7 +82,7 @@ expect:
 	equal(t, "replicas in mid-roll", midway, "cluster-autoscaler=0 coredns=3")
 	equal(t, "replicas afterwards", replicas(c), "cluster-autoscaler=1 coredns=2")
 	images := c.Get("get", "daemonset/kube-proxy", "deployment/coredns", "-n", "kube-system", "-o", "jsonpath={..image}")
-	if !strings.Contains(images, "/eks/kube-proxy:v1.33.0-eksbuild.2") || !strings.Contains(images, "/eks/coredns:v1.12.1-eksbuild.2") {
+	if !strings.Contains(images, "/eks/kube-proxy:v1.33.0-minimal-eksbuild.2") || !strings.Contains(images, "/eks/coredns:v1.12.1-eksbuild.2") {
 		t.Errorf("the images are %s", images)
 	}
 }
@@ -180,7 +180,7 @@ func TestABlueGreenMoveWaitsForRoomAndItsRollbackLeavesEveryPodRunning(t *testin
 	watcher := c.Watch(t, incluster.Handler)
 	c.Play(`
 upgrade: {Version: "1.32", Nodes: {JoinTimeoutMinutes: 1, BlueGreen: [{Old: blue, New: green}]}}
-expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [no node with room for pod shop/cart-, no pod was moved], changes: []}`)
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [no node with room for pod shop/cart-, so the old group stays], changes: []}`)
 	c.Play(`
 upgrade: {Version: "1.32", Nodes: {BlueGreen: [{Old: blue, New: green}]}}
 fails: [Sibling]
@@ -223,7 +223,7 @@ steps:
 			t.Errorf("%s under a control plane on %s", e.Line(), live.Version)
 		}
 	})
-	for _, parameters := range []string{`KubernetesVersion: "1.34"`, "InstanceType: m7i.large"} {
+	for _, parameters := range []string{`KubernetesVersion: "1.34"`, "InstanceType: m7i.large, NodeRefresh: larger"} {
 		watcher := c.Watch(t, incluster.Handler)
 		c.Play(`
 deploy: {parameters: {` + parameters + `}}
@@ -248,6 +248,15 @@ deploy:
   parameters:
     {Name: shop, ClusterEndpoint: %q, ClusterCertificateAuthority: %s, ClusterSecurityGroupId: sg-1, VpcId: vpc-1, SubnetIds: subnet-a, Bucket: b, Key: kube-relay.zip}`,
 		described.Endpoint, described.CA))
+
+	// A relay that is named must work, though this plan could do without, and one that is waking up is waited for.
+	c.Play(`
+upgrade: {Version: "1.33", KubernetesRelay: kube-relay-other, Nodes: {Exclude: [web]}}
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [Function not found], changes: []}`)
+	c.Play(`
+upgrade: {Version: "1.32", KubernetesRelay: kube-relay-shop, Addons: {Version: Latest}}
+faults: [{call: lambda:InvokeFunction, kind: conflict, for: 3m}]
+expect: {saw: ["log *waking up*"], changes: []}`)
 
 	watcher, from := c.Watch(t, incluster.Handler), len(c.Journal.Entries)
 	c.Play(`

@@ -43,12 +43,13 @@ func (r Roles) User(ctx context.Context, s plan.Snapshot, role string) (string, 
 			return "node group " + g.Name, nil
 		}
 	}
+	users := map[string]string{} // By instance profile.
 	for _, p := range s.Pools {
 		if sameRole(p.Role, role) {
 			return "node pool " + p.Name, nil
 		}
+		users[path.Base(p.Profile)] = "node pool " + p.Name
 	}
-	users := map[string]string{} // By instance profile.
 	var ids []string
 	for _, n := range s.Nodes {
 		ids = append(ids, n.InstanceID())
@@ -87,7 +88,8 @@ func (r Roles) User(ctx context.Context, s plan.Snapshot, role string) (string, 
 func (r Roles) Remove(ctx context.Context, k *kube.Client, s plan.Snapshot, role string) error {
 	if s.Cluster.Authentication != types.AuthenticationModeConfigMap {
 		out, err := r.EKS.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &s.Cluster.Name, PrincipalArn: &role})
-		if err == nil && out.AccessEntry != nil && strings.HasPrefix(aws.ToString(out.AccessEntry.Type), "EC2") {
+		// EC2_LINUX or EC2_WINDOWS. Plain EC2 is Auto Mode's, which no group uses.
+		if err == nil && out.AccessEntry != nil && strings.HasPrefix(aws.ToString(out.AccessEntry.Type), "EC2_") {
 			_, err = r.EKS.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: &s.Cluster.Name, PrincipalArn: &role})
 		}
 		if err != nil && !cloud.Missing(err) {

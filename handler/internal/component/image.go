@@ -25,17 +25,17 @@ func (c Component) Version() addon.Version {
 	return addon.Version(strings.Replace(c.Tag, "-minimal", "", 1))
 }
 
-// tag is the image of an add-on version. Up to 1.31, kube-proxy's has a word more.
-func (c Component) tag(v addon.Version) string {
-	if c.Is == KubeProxy && v.Minor() <= 31 {
+// TagOf is the image of an add-on version. Up to 1.33, kube-proxy's has a word more.
+func (c Component) TagOf(v addon.Version) string {
+	if c.Is == KubeProxy && v.Minor() <= 33 {
 		return strings.Replace(string(v), "-eksbuild", "-minimal-eksbuild", 1)
 	}
 	return string(v)
 }
 
 // SetImage changes the tag, and nothing else.
-func (c Component) SetImage(ctx context.Context, k *kube.Client, v addon.Version) error {
-	pod := coreapply.PodSpec().WithContainers(coreapply.Container().WithName(c.container).WithImage(c.Repository + ":" + c.tag(v)))
+func (c Component) SetImage(ctx context.Context, k *kube.Client, tag string) error {
+	pod := coreapply.PodSpec().WithContainers(coreapply.Container().WithName(c.container).WithImage(c.Repository + ":" + tag))
 	// A DaemonSet has its template in the same place.
 	return c.patch(ctx, k, types.StrategicMergePatchType, (&appsapply.DeploymentApplyConfiguration{}).WithSpec(
 		appsapply.DeploymentSpec().WithTemplate(coreapply.PodTemplateSpec().WithSpec(pod))))

@@ -35,8 +35,11 @@ type Drainer struct {
 	Rules spec.Drain
 	// Force deletes the pods that are still held when the drain times out.
 	Force bool
-	Now   func() time.Time
-	Log   *slog.Logger
+	// Manual is a person's drain. Since is when they began it: the marks of an earlier one do not time it out.
+	Manual bool
+	Since  time.Time
+	Now    func() time.Time
+	Log    *slog.Logger
 }
 
 // Progress is where a slice left the nodes.
@@ -68,7 +71,7 @@ type site struct {
 // Run begins or continues the drain of the nodes until the deadline, which is in real time.
 // With eager set it returns as soon as one more node is empty, so that the next can begin.
 func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time, eager bool) (Progress, error) {
-	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now()), nodes...); err != nil {
+	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now(), d.Manual), nodes...); err != nil {
 		return Progress{}, err
 	}
 	sites := make([]*site, len(nodes))
@@ -188,7 +191,7 @@ func (d Drainer) conclude(ctx context.Context, sites []*site) (p Progress, _ err
 			}
 		}
 		marks := s.node.Marks()
-		switch still := now.Sub(marks.Moved); {
+		switch still := min(now.Sub(marks.Moved), now.Sub(d.Since)); {
 		case len(s.pods) > 0 && still > d.Rules.Timeout() && d.Force:
 			err = errors.Join(err, d.force(ctx, s))
 			p.Waiting = append(p.Waiting, s.status())
@@ -198,7 +201,7 @@ func (d Drainer) conclude(ctx context.Context, sites []*site) (p Progress, _ err
 			p.Waiting = append(p.Waiting, s.status())
 		case attached[s.node.Name] != "" && still < detachLimit:
 			p.Waiting = append(p.Waiting, fmt.Sprintf("node %s: volume %s is still attached", s.node.Name, attached[s.node.Name]))
-		case marks.Excluded && !marks.Manual && now.Sub(marks.Draining) < deregistration:
+		case marks.Excluded && now.Sub(marks.Draining) < deregistration:
 			p.Waiting = append(p.Waiting, fmt.Sprintf("node %s: load balancers are letting go", s.node.Name))
 		default:
 			p.Drained = append(p.Drained, s.node)

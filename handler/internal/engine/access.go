@@ -87,6 +87,8 @@ func (in *invocation) readInside(ctx context.Context, c store.Connection) (insid
 		inside.Pools, err = karpenter.Observe(ctx, in.kube)
 	}
 	switch {
+	case cloud.Busy(err), cloud.HasCode(err, "ResourceNotReadyException"):
+		return inside, cloud.Passing(fmt.Errorf("the relay is waking up, which takes Lambda some minutes after weeks of rest: %w", err))
 	case kube.Denied(err):
 		return inside, noAccess{"the Kubernetes API " + deniedText, err}
 	case kube.Unreachable(err):

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
@@ -22,6 +20,8 @@ type Drain struct {
 	// Group, or else Nodes, says which.
 	Group string
 	Nodes []string
+	// Since is when the first Step was taken.
+	Since time.Time
 }
 
 func (d Drain) request() Request { return Request{Existing: d.Properties.Identifier} }
@@ -90,17 +90,12 @@ func (d Drain) Step(ctx context.Context, cfg Config) (drain.Progress, error) {
 	}
 	nodes, err := in.kube.Nodes(ctx)
 	nodes = slices.DeleteFunc(nodes, func(n *kube.Node) bool { return !slices.Contains(d.Nodes, n.Name) })
-	if err == nil {
-		err = in.kube.Edit(ctx, func(n *corev1.Node, m *kube.Marks) {
-			kube.BeginDrain(in.Now())(n, m)
-			m.Manual = true
-		}, nodes...)
-	}
 	if err != nil {
 		return drain.Progress{}, err
 	}
 	rules := d.Properties.Nodes
-	return drain.Drainer{Kube: in.kube, Rules: rules.Drain, Force: rules.Force, Now: in.Now, Log: in.Log}.Run(ctx, nodes, time.Now().Add(slice), false)
+	drainer := drain.Drainer{Kube: in.kube, Rules: rules.Drain, Force: rules.Force, Manual: true, Since: d.Since, Now: in.Now, Log: in.Log}
+	return drainer.Run(ctx, nodes, time.Now().Add(slice), false)
 }
 
 // Cleanup undoes whatever a drain or a dead run left, and describes what has to stay.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,13 +53,21 @@ func (s *shift) updateWorkload(ctx context.Context, op *store.Operation) error {
 	c := s.Components.All(op.Name)[0]
 	s.wait.add(soon, fmt.Sprintf("the pods of %s to run %s", c, op.To))
 	if c.Version() != addon.Version(op.To) {
-		return c.SetImage(ctx, s.kube, addon.Version(op.To))
+		op.Tag = c.Tag
+		if err := s.lease.Save(ctx); err != nil {
+			return err
+		}
+		return c.SetImage(ctx, s.kube, c.TagOf(addon.Version(op.To)))
 	}
-	if s.Now().Sub(op.Began) > rolloutLimit {
-		return failure(NotStabilized, "after %.0f minutes, %d pods of %s are old and %d are not Ready; see why with kubectl describe",
-			rolloutLimit.Minutes(), c.Outdated, c, c.Unavailable)
+	if s.Now().Sub(op.Began) <= rolloutLimit {
+		return nil
 	}
-	return nil
+	before := cmp.Or(op.Tag, c.Tag)
+	if err := c.SetImage(ctx, s.kube, before); err != nil {
+		return err
+	}
+	return failure(NotStabilized, "after %.0f minutes on %s, %d pods of %s were old and %d not Ready, so it is left on %s; see its events for why",
+		rolloutLimit.Minutes(), c.Tag, c.Outdated, c, c.Unavailable, before)
 }
 
 func (s *shift) roll(ctx context.Context, op *store.Operation, step plan.Step) (err error) {

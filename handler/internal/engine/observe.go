@@ -96,7 +96,8 @@ func (in *invocation) addWorkloads(ctx context.Context, s *plan.Snapshot) error 
 			return err
 		}
 		a := addon.Addon{Name: c.Is, Version: c.Version(), Status: types.AddonStatusActive, Catalog: catalog.With(c.Is, c.Version()), SelfManaged: true}
-		if c.DaemonSet && c.Outdated > dead || !c.DaemonSet && c.Outdated > 0 {
+		noneReady := c.Replicas > 0 && c.Unavailable >= c.Replicas && len(s.Nodes) > int(dead)
+		if noneReady || c.DaemonSet && c.Outdated > dead || !c.DaemonSet && c.Outdated > 0 {
 			a.Status = addon.RollingOut
 		}
 		s.Addons = append(s.Addons, a)

@@ -77,7 +77,7 @@ func (j *job) review(ctx context.Context, s plan.Snapshot) (plan.Plan, error) {
 		return plan.Plan{}, nil // Someone overtook the run, and it is held.
 	}
 	survey := preflight.Survey{
-		ControlPlane: j.controlPlane, Catalogs: j.addons, Network: j.network, Health: j.health, AccessFix: accessFix(s.NoAccess),
+		ControlPlane: j.controlPlane, Catalogs: j.addons, Images: j.scaling.Images, Network: j.network, Health: j.health, AccessFix: accessFix(s.NoAccess),
 		Since: j.stack.RootSince, Now: j.Now(), Patient: j.Manual == nil && seconds(j.Cursor.Trouble) < checkPatience,
 	}
 	if !j.run.Checked {

@@ -30,7 +30,19 @@ type Image struct {
 
 // Describe reads AMIs by ID. One that was deregistered is left out.
 func (c Client) Describe(ctx context.Context, ids []string) (map[string]Image, error) {
+	found, err := c.describe(ctx, ids)
 	images := map[string]Image{}
+	for _, i := range found {
+		image := Recognise(aws.ToString(i.Name))
+		if image.ID = aws.ToString(i.ImageId); aws.ToString(i.ImageOwnerAlias) != "amazon" {
+			image.Type = ""
+		}
+		images[image.ID] = image
+	}
+	return images, err
+}
+
+func (c Client) describe(ctx context.Context, ids []string) (images []ec2types.Image, _ error) {
 	slices.Sort(ids)
 	for chunk := range slices.Chunk(slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" }), 200) {
 		found, err := cloud.Collect(ctx, ec2.NewDescribeImagesPaginator(c.EC2, &ec2.DescribeImagesInput{
@@ -39,13 +51,7 @@ func (c Client) Describe(ctx context.Context, ids []string) (map[string]Image, e
 		if err != nil {
 			return nil, fmt.Errorf("reading AMIs: %w", err)
 		}
-		for _, i := range found {
-			image := Recognise(aws.ToString(i.Name))
-			if image.ID = aws.ToString(i.ImageId); aws.ToString(i.ImageOwnerAlias) != "amazon" {
-				image.Type = ""
-			}
-			images[image.ID] = image
-		}
+		images = append(images, found...)
 	}
 	return images, nil
 }

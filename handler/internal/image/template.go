@@ -37,6 +37,8 @@ type TemplateVersion struct {
 	Profile string
 	// CopiedFrom is set if AddVersion made this version.
 	CopiedFrom string
+
+	volumes []types.LaunchTemplateBlockDeviceMapping
 }
 
 // WithImage is this version if it names the AMI already, and otherwise one still to be added.
@@ -64,7 +66,7 @@ func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersio
 	found := out.LaunchTemplateVersions[0]
 	v := TemplateVersion{Template: Template{ID: t.ID, Version: number(found)}}
 	if data := found.LaunchTemplateData; data != nil {
-		v.ImageID = aws.ToString(data.ImageId)
+		v.ImageID, v.volumes = aws.ToString(data.ImageId), data.BlockDeviceMappings
 		if profile := data.IamInstanceProfile; profile != nil {
 			v.Profile = cmp.Or(aws.ToString(profile.Arn), aws.ToString(profile.Name))
 		}
@@ -75,10 +77,14 @@ func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersio
 
 // AddVersion copies a launch template version with another AMI, and returns the new number.
 func (c Client) AddVersion(ctx context.Context, from Template, imageID, token string) (string, error) {
+	volumes, err := c.volumes(ctx, from, imageID)
+	if err != nil {
+		return "", err
+	}
 	out, err := c.EC2.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
 		LaunchTemplateId: &from.ID, SourceVersion: &from.Version, ClientToken: &token,
 		VersionDescription: aws.String(fmt.Sprintf(description, from.Version, imageID)),
-		LaunchTemplateData: &types.RequestLaunchTemplateData{ImageId: &imageID},
+		LaunchTemplateData: &types.RequestLaunchTemplateData{ImageId: &imageID, BlockDeviceMappings: volumes},
 	})
 	if err == nil && out.LaunchTemplateVersion == nil {
 		err = errors.New("EC2 returned no version")

@@ -33,8 +33,10 @@ type Pool struct {
 	Fixed string
 	// Held means that our budget keeps it from replacing drifted nodes.
 	Held bool
-	// Role is the name of its nodes' IAM role, if its class gives one.
-	Role string
+	// Alias names its AMIs, as al2023@v20260101. Karpenter looks it up for the control plane's minor.
+	Alias string
+	// Role is the name of its nodes' IAM role, or else Profile that of their instance profile.
+	Role, Profile string
 
 	object pool
 }
@@ -69,8 +71,9 @@ func (b budget) stopsDrift() bool {
 type class struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Role  string `json:"role"`
-		Terms []struct {
+		Role    string `json:"role"`
+		Profile string `json:"instanceProfile"`
+		Terms   []struct {
 			Alias string `json:"alias"`
 		} `json:"amiSelectorTerms"`
 	} `json:"spec"`
@@ -94,7 +97,10 @@ func Observe(ctx context.Context, k *kube.Client) ([]Pool, error) {
 			if c.Name != ref.Name || p.AutoMode {
 				continue
 			}
-			if p.Role = c.Spec.Role; len(c.Spec.Terms) != 1 || !strings.HasSuffix(c.Spec.Terms[0].Alias, "@latest") {
+			if p.Role, p.Profile = c.Spec.Role, c.Spec.Profile; len(c.Spec.Terms) == 1 {
+				p.Alias = c.Spec.Terms[0].Alias
+			}
+			if p.Alias == "" {
 				p.Fixed = "EC2NodeClass " + c.Name + " pins its AMI"
 			}
 		}

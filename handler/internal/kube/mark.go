@@ -49,8 +49,8 @@ func (n *Node) Marks() (m Marks) {
 	return m
 }
 
-// Draining reports whether a drain of the node has begun.
-func (n *Node) Draining() bool { return !n.Marks().Draining.IsZero() }
+// Draining reports whether a drain of the node has begun, and nobody has uncordoned it since.
+func (n *Node) Draining() bool { return !n.Marks().Draining.IsZero() && n.Spec.Unschedulable }
 
 // Outdated reports whether pods are being steered away from the node.
 func (n *Node) Outdated() bool { return slices.ContainsFunc(n.Spec.Taints, isOurs) }
@@ -89,16 +89,19 @@ func Cordon(n *corev1.Node, m *Marks) {
 	m.Cordoned, n.Spec.Unschedulable = m.Cordoned || !n.Spec.Unschedulable, true
 }
 
-// BeginDrain cordons a node and takes it out of load balancers.
-func BeginDrain(now time.Time) Change {
+// BeginDrain cordons a node and takes it out of load balancers. A person's drain only cordons:
+// its nodes stay, and may be all the targets that a load balancer has.
+func BeginDrain(now time.Time, manual bool) Change {
 	return func(n *corev1.Node, m *Marks) {
+		fresh := m.Draining.IsZero() || !n.Spec.Unschedulable
+		m.Manual = manual || m.Manual && !fresh
 		Cordon(n, m)
-		if _, set := n.Labels[corev1.LabelNodeExcludeBalancers]; !set {
+		if _, set := n.Labels[corev1.LabelNodeExcludeBalancers]; !set && !manual {
 			metav1.SetMetaDataLabel(&n.ObjectMeta, corev1.LabelNodeExcludeBalancers, "true")
-			m.Excluded = true
+			m.Excluded, fresh = true, true
 		}
-		if m.Draining.IsZero() {
-			m.Draining, m.Moved = now, now
+		if fresh {
+			m.Draining, m.Moved, m.Cutoff = now, now, time.Time{}
 		}
 	}
 }

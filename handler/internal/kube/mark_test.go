@@ -36,11 +36,29 @@ func TestWhatTheUserHadSetIsNotUndone(t *testing.T) {
 		marks Marks
 	)
 	n.Spec.Unschedulable, n.Labels, n.Annotations = true, map[string]string{corev1.LabelNodeExcludeBalancers: ""}, map[string]string{noScaleDown: "false"}
-	for _, change := range []Change{Shield, BeginDrain(time.Now()), Restore} {
+	for _, change := range []Change{Shield, BeginDrain(time.Now(), false), Restore} {
 		change(&n, &marks)
 	}
 	if !n.Spec.Unschedulable || len(n.Labels) != 1 || n.Annotations[noScaleDown] != "false" {
 		t.Errorf("it is left as %+v", n)
+	}
+}
+
+func TestAPersonsDrainOnlyCordonsAndIsOverOnceTheyUncordon(t *testing.T) {
+	var (
+		n     Node
+		marks Marks
+	)
+	then, now := time.Unix(1, 0), time.Unix(1e6, 0)
+	if BeginDrain(then, true)(&n.Node, &marks); !n.Spec.Unschedulable || len(n.Labels) > 0 {
+		t.Errorf("it is %+v", n)
+	}
+	n.Spec.Unschedulable, n.Annotations = false, map[string]string{UndoAnnotation: `{"format":1,"manual":true,"draining":"2026-06-01T09:00:00Z"}`}
+	if n.Draining() {
+		t.Error("it still counts as draining")
+	}
+	if BeginDrain(now, false)(&n.Node, &marks); marks.Manual || !marks.Moved.Equal(now) {
+		t.Errorf("a roll takes it over as %+v", marks)
 	}
 }
 

@@ -26,6 +26,28 @@ func (s *Survey) nodesLeft(_ context.Context, found report) error {
 	return nil
 }
 
+// pools checks what Karpenter will do by itself once the control plane has moved.
+func (s *Survey) pools(ctx context.Context, found report) error {
+	for _, pool := range s.Pools {
+		object := "node pool " + pool.Name
+		if pool.Holdable() && s.Properties.Nodes.Excludes(pool.Name) {
+			found.Add(finding.NodesLeft, finding.Blocker, object,
+				"Nodes.Exclude cannot keep Karpenter from replacing its nodes after a hop", `give it a disruption budget of "0" for the reason Drifted`)
+		}
+		for hop := s.Cluster.Version + 1; hop <= s.Properties.Version; hop++ {
+			lacks, err := s.Images.AliasLacks(ctx, pool.Alias, hop)
+			if err != nil {
+				return err
+			}
+			if lacks {
+				found.Add(finding.NodeImage, finding.BlockerIf(hop == s.Properties.Version), object,
+					fmt.Sprintf("its alias %s has no image for %s, so Karpenter could launch no node", pool.Alias, hop), "move its EC2NodeClass to an alias that has")
+			}
+		}
+	}
+	return nil
+}
+
 func (s *Survey) pairs(ctx context.Context, found report) error {
 	for _, pair := range s.Properties.Nodes.BlueGreen {
 		if plan.GroupSet(s.sets, pair.Old).Name == "" && pair.RemoveRole == "" && s.Properties.Scope.Nodes() {
@@ -55,7 +77,7 @@ func (s *Survey) access(ctx context.Context, found report) error {
 	const object = "the Kubernetes API"
 	needs := slices.DeleteFunc(s.Plan.Steps(), func(step plan.Step) bool { return !s.NeedsAccess(step) })
 	if s.Kube == nil {
-		problem, severity := s.NoAccess+", so only what EKS manages is upgraded and checked", finding.Warning
+		problem, severity := s.NoAccess+", so only what EKS manages is upgraded and checked", finding.BlockerIf(s.Properties.KubernetesRelay != "")
 		if len(needs) > 0 {
 			problem, severity = fmt.Sprintf("%s, and %s needs it", s.NoAccess, needs[0].Object), finding.Blocker
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/health"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
@@ -27,6 +28,7 @@ type Survey struct {
 
 	ControlPlane controlplane.Client
 	Catalogs     addon.Client
+	Images       image.Client
 	Network      bluegreen.Network
 	Health       health.Client
 	// Kube is nil without access, and AccessFix then says how to get it.
@@ -77,6 +79,7 @@ func (s *Survey) checks() []check {
 		{finding.RemovedAPI, "manifests", true, s.manifests},
 		{finding.KubeletSkew, "nodes outside groups", hops, s.inside(func(context.Context, report) error { return nil })},
 		{finding.NodesLeft, "nodes", hops || drains, s.nodesLeft},
+		{finding.NodeImage, "Karpenter's pools", hops && up, s.pools},
 		{finding.ForeignComponent, "kube-proxy, DNS, the CNI and autoscalers", hops, s.inside(s.components)},
 		{finding.BlockingBudget, "pods and their budgets", drains, s.inside(s.workloads)},
 		{finding.DeadWebhook, "admission webhooks", anything, s.inside(s.webhooks)},

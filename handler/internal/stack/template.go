@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
@@ -19,6 +20,9 @@ func (c Client) Known(ctx context.Context, id string) (map[string]string, error)
 		return nil, err
 	}
 	known := map[string]string{"AWS::StackName": aws.ToString(s.StackName), "AWS::StackId": aws.ToString(s.StackId)}
+	if a, err := arn.Parse(aws.ToString(s.StackId)); err == nil {
+		known["AWS::Partition"], known["AWS::Region"], known["AWS::AccountId"] = a.Partition, a.Region, a.AccountID
+	}
 	for _, p := range s.Parameters {
 		if known[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue); p.ResolvedValue != nil {
 			known[aws.ToString(p.ParameterKey)] = *p.ResolvedValue
@@ -44,7 +48,7 @@ func (c Client) Template(ctx context.Context, id string) (template.Value, error)
 	out, err := c.API.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &id, TemplateStage: types.TemplateStageProcessed})
 	var body template.Value
 	if err == nil {
-		body, err = template.Parse([]byte(aws.ToString(out.TemplateBody)))
+		body, err = template.ParseDeployed([]byte(aws.ToString(out.TemplateBody)))
 	}
 	if err != nil {
 		return body, fmt.Errorf("reading the template of stack %s: %w", Name(id), err)

@@ -99,6 +99,8 @@ type Operation struct {
 	Began   time.Time `json:"began,omitzero"`
 	Stalled time.Time `json:"stalled,omitzero"`
 	Left    int       `json:"left,omitempty"`
+	// Tag is the image that a workload had, and gets back if its pods do not start.
+	Tag string `json:"tag,omitempty"`
 }
 
 // InFlight reports whether EKS accepted the update and it has not been seen to end.

@@ -59,14 +59,19 @@ func (s Stack) Evaluate(v Value) (out Value, err error) {
 		}
 		out.Items = slices.DeleteFunc(out.Items, func(item Value) bool { return !item.Given() })
 	case v.Float:
-		return Text(strings.TrimRight(v.String(), "0")), nil // As CloudFormation reads it.
+		return Text(trailingZeros.ReplaceAllString(v.String(), "$1")), nil // As CloudFormation reads it.
+	case strings.Contains(v.String(), "{{resolve:"):
+		return Value{}, errors.New("the value of a dynamic reference is known only to CloudFormation")
 	default:
 		return v, nil
 	}
 	return out, nil
 }
 
-var substitution = regexp.MustCompile(`\$\{([^}!][^}]*)\}`)
+var (
+	substitution  = regexp.MustCompile(`\$\{([^}!][^}]*)\}`)
+	trailingZeros = regexp.MustCompile(`(\.\d+?)0+$`)
+)
 
 func (s Stack) call(name string, argument Value) (Value, error) {
 	if name == "Fn::If" && len(argument.Items) == 3 {

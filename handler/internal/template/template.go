@@ -96,9 +96,16 @@ func ReadFile(path string, stdin io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-// Parse reads one document.
-func Parse(data []byte) (Value, error) {
-	documents, err := ParseAll(data)
+// Parse reads one document of a person's, in which a key that is given twice is a mistake.
+func Parse(data []byte) (Value, error) { return one(parse(data, true)) }
+
+// ParseDeployed reads a template that CloudFormation has accepted. There the last of two keys wins.
+func ParseDeployed(data []byte) (Value, error) { return one(parse(data, false)) }
+
+// ParseAll reads a stream of manifests as kubectl does, leaving out empty ones.
+func ParseAll(data []byte) ([]Value, error) { return parse(data, false) }
+
+func one(documents []Value, err error) (Value, error) {
 	switch {
 	case err != nil:
 		return Value{}, err
@@ -110,8 +117,7 @@ func Parse(data []byte) (Value, error) {
 	return documents[0], nil
 }
 
-// ParseAll reads a stream of documents, leaving out empty ones.
-func ParseAll(data []byte) (documents []Value, _ error) {
+func parse(data []byte, strict bool) (documents []Value, _ error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(jsonAsYAML(data)))
 	for {
 		var node yaml.Node
@@ -123,8 +129,7 @@ func ParseAll(data []byte) (documents []Value, _ error) {
 			}
 			return nil, fmt.Errorf("it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 		}
-		budget := maxValues
-		v, err := convert(node.Content[0], 0, &budget)
+		v, err := (&converter{strict: strict}).convert(node.Content[0], 0)
 		if err != nil {
 			return nil, err
 		}
@@ -136,26 +141,31 @@ func ParseAll(data []byte) (documents []Value, _ error) {
 
 var errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", maxDepth)
 
-func convert(node *yaml.Node, depth int, budget *int) (v Value, err error) {
-	if *budget--; *budget < 0 {
+type converter struct {
+	strict bool
+	values int
+}
+
+func (c *converter) convert(node *yaml.Node, depth int) (v Value, err error) {
+	if c.values++; c.values > maxValues {
 		return v, fmt.Errorf("it has more than the limit of %d values", maxValues)
 	}
 	switch {
 	case depth > maxDepth:
 		return v, errTooDeep
 	case node.Kind == yaml.AliasNode:
-		return convert(node.Alias, depth+1, budget)
+		return c.convert(node.Alias, depth+1)
 	case node.Kind == yaml.ScalarNode && node.Tag != "!!null":
 		v = Value{Scalar: &node.Value, Float: node.Tag == "!!float"}
 	case node.Kind == yaml.SequenceNode:
 		v.Items = make([]Value, len(node.Content))
 		for i, item := range node.Content {
-			if v.Items[i], err = convert(item, depth+1, budget); err != nil {
+			if v.Items[i], err = c.convert(item, depth+1); err != nil {
 				return v, err
 			}
 		}
 	case node.Kind == yaml.MappingNode:
-		if v, err = convertMapping(node, depth, budget); err != nil {
+		if v, err = c.mapping(node, depth); err != nil {
 			return v, err
 		}
 	}
@@ -168,12 +178,12 @@ func convert(node *yaml.Node, depth int, budget *int) (v Value, err error) {
 	return v, nil
 }
 
-func convertMapping(node *yaml.Node, depth int, budget *int) (Value, error) {
+func (c *converter) mapping(node *yaml.Node, depth int) (Value, error) {
 	members, merged := map[string]Value{}, []Value{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key := node.Content[i]
-		member, err := convert(node.Content[i+1], depth+1, budget)
-		if _, repeated := members[key.Value]; repeated {
+		member, err := c.convert(node.Content[i+1], depth+1)
+		if _, repeated := members[key.Value]; repeated && c.strict {
 			err = fmt.Errorf("line %d: %.100q is given twice", key.Line, key.Value)
 		}
 		if err != nil {

@@ -21,6 +21,8 @@ func TestEvaluate(t *testing.T) {
 		"!Ref Cluster":                           "shop-prod-${x}",
 		"!FindInMap [Versions, !Ref Env, Minor]": "1.30",
 		"1.30":                                   "1.3",
+		"2.00":                                   "2.0",
+		"'{{resolve:ssm:x}}'":                    "the value of a dynamic reference is known only to CloudFormation",
 		"!If [Test, a, !Select [1, !Ref Groups]]":      "b",
 		`{"Fn::Join": ["+", !Split ["/", "a/b"]]}`:     "a+b",
 		`!Sub ["${A}${Env}", {A: x}]`:                  "xprod",
@@ -43,6 +45,12 @@ func TestEvaluate(t *testing.T) {
 		if got != want {
 			t.Errorf("%s gives %q, not %q", expression, got, want)
 		}
+	}
+}
+
+func TestADeployedTemplateMayRepeatAKey(t *testing.T) {
+	if v, err := template.ParseDeployed([]byte("a: 1\na: 2")); err != nil || v.At("a").String() != "2" {
+		t.Errorf("%v, %v", v.Wire(), err)
 	}
 }
 

@@ -108,9 +108,11 @@ func (s *Service) terminateInstances(r *wire.Request) *wire.Operation {
 }
 
 func (s *Service) describeImages(r *wire.Request) (any, error) {
+	const root = "/dev/xvda"
 	type imageXML struct {
 		ID    string `xml:"imageId"`
 		Name  string `xml:"name"`
+		Root  string `xml:"rootDeviceName"`
 		Alias string `xml:"imageOwnerAlias,omitempty"`
 	}
 	var out struct {
@@ -120,9 +122,9 @@ func (s *Service) describeImages(r *wire.Request) (any, error) {
 	for _, id := range ids {
 		switch name, amazons := s.images.Name(id); {
 		case amazons:
-			out.Images = append(out.Images, imageXML{id, name, "amazon"})
+			out.Images = append(out.Images, imageXML{id, name, root, "amazon"})
 		case name != "":
-			out.Images = append(out.Images, imageXML{ID: id, Name: name})
+			out.Images = append(out.Images, imageXML{ID: id, Name: name, Root: root})
 		}
 	}
 	return out, err

@@ -110,20 +110,40 @@ func (t *LaunchTemplate) deleteVersions(r *wire.Request) (any, error) {
 }
 
 type versionXML struct {
-	ID           string    `xml:"launchTemplateId"`
-	Name         string    `xml:"launchTemplateName"`
-	Number       int       `xml:"versionNumber"`
-	Description  string    `xml:"versionDescription,omitempty"`
-	Default      bool      `xml:"defaultVersion"`
-	Created      time.Time `xml:"createTime"`
-	ImageID      string    `xml:"launchTemplateData>imageId,omitempty"`
-	InstanceType string    `xml:"launchTemplateData>instanceType,omitempty"`
-	UserData     string    `xml:"launchTemplateData>userData,omitempty"`
-	Profile      string    `xml:"launchTemplateData>iamInstanceProfile>name,omitempty"`
+	ID           string      `xml:"launchTemplateId"`
+	Name         string      `xml:"launchTemplateName"`
+	Number       int         `xml:"versionNumber"`
+	Description  string      `xml:"versionDescription,omitempty"`
+	Default      bool        `xml:"defaultVersion"`
+	Created      time.Time   `xml:"createTime"`
+	ImageID      string      `xml:"launchTemplateData>imageId,omitempty"`
+	InstanceType string      `xml:"launchTemplateData>instanceType,omitempty"`
+	UserData     string      `xml:"launchTemplateData>userData,omitempty"`
+	Profile      string      `xml:"launchTemplateData>iamInstanceProfile>name,omitempty"`
+	Volumes      []volumeXML `xml:"launchTemplateData>blockDeviceMappingSet>item"`
+}
+
+type volumeXML struct {
+	Device   string `xml:"deviceName"`
+	Snapshot string `xml:"ebs>snapshotId,omitempty"`
+}
+
+// volumes reads members such as BlockDeviceMapping.1.DeviceName.
+func (v *Version) volumes() (volumes []volumeXML) {
+	for i := 1; ; i++ {
+		prefix := fmt.Sprintf("BlockDeviceMapping.%d.", i)
+		if v.Data[prefix+"DeviceName"] == "" {
+			return volumes
+		}
+		volumes = append(volumes, volumeXML{v.Data[prefix+"DeviceName"], v.Data[prefix+"Ebs.SnapshotId"]})
+	}
 }
 
 func (t *LaunchTemplate) describe(v *Version) versionXML {
-	return versionXML{t.ID, t.Name, v.Number, v.description, v.Number == t.Default, v.created, v.Data["ImageId"], v.Data["InstanceType"], v.Data["UserData"], v.Data["IamInstanceProfile"]}
+	return versionXML{
+		t.ID, t.Name, v.Number, v.description, v.Number == t.Default, v.created,
+		v.Data["ImageId"], v.Data["InstanceType"], v.Data["UserData"], v.Data["IamInstanceProfile"], v.volumes(),
+	}
 }
 
 func (s *Service) describeVersions(t *LaunchTemplate, r *wire.Request) (any, error) {
@@ -172,7 +192,7 @@ func (s *Service) createVersion(t *LaunchTemplate, r *wire.Request) (any, error)
 	}{t.describe(v)}, nil
 }
 
-// deriveVersion inherits nothing unless the request names a source version.
+// deriveVersion inherits nothing unless the request names a source version, and never a snapshot.
 func (s *Service) deriveVersion(t *LaunchTemplate, r *wire.Request) (*Version, error) {
 	data, from := map[string]string{}, 0
 	if r.Values.Has("SourceVersion") {
@@ -181,6 +201,7 @@ func (s *Service) deriveVersion(t *LaunchTemplate, r *wire.Request) (*Version, e
 			return nil, err
 		}
 		maps.Copy(data, source.Data)
+		maps.DeleteFunc(data, func(member, _ string) bool { return strings.HasSuffix(member, ".SnapshotId") })
 		from = source.Number
 	}
 	for key := range r.Values {

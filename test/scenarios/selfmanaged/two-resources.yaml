@@ -11,6 +11,8 @@ steps:
   - deploy: { parameters: { KubernetesVersion: "1.33" } }
     expect: { outputs: { UpgradeStatus: Complete }, scalingGroups: { shop-Group: 1.33 size 3 max 6 replaced * launches 2 for 1.33 } }
   - deploy: { parameters: { InstanceType: m7i.large } }
+    expect: { changes: [] }
+  - deploy: { parameters: { NodeRefresh: larger } }
     expect: { never: [launched * 1.32], count: { instance: 3 }, scalingGroups: { shop-Group: 1.33 size 3 * launches 3 for 1.33 } }
   - say: One resource for all cannot keep the template true.
     deploy:

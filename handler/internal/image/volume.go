@@ -1,0 +1,46 @@
+package image
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+// volumes is the block devices that a copy of a version must repeat, since EC2 copies all but their
+// snapshots. It is nil if they have none. The old AMI's own snapshots do not go with the new one.
+func (c Client) volumes(ctx context.Context, from Template, imageID string) (volumes []types.LaunchTemplateBlockDeviceMappingRequest, _ error) {
+	source, err := c.TemplateVersion(ctx, from)
+	if err != nil || !slices.ContainsFunc(source.volumes, func(m types.LaunchTemplateBlockDeviceMapping) bool {
+		return m.Ebs != nil && m.Ebs.SnapshotId != nil
+	}) {
+		return nil, err
+	}
+	// The reply's type and the request's have the same fields, and more are added over time.
+	text, err := json.Marshal(source.volumes)
+	if err == nil {
+		err = json.Unmarshal(text, &volumes)
+	}
+	ids := []string{source.ImageID, imageID}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		ids[i], err = c.ID(ctx, ids[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	images, err := c.describe(ctx, ids)
+	for _, v := range volumes {
+		if v.Ebs != nil && slices.ContainsFunc(images, func(i types.Image) bool { return brings(i, v) }) {
+			v.Ebs.SnapshotId = nil
+		}
+	}
+	return volumes, err
+}
+
+func brings(i types.Image, v types.LaunchTemplateBlockDeviceMappingRequest) bool {
+	return aws.ToString(i.RootDeviceName) == aws.ToString(v.DeviceName) || slices.ContainsFunc(i.BlockDeviceMappings, func(m types.BlockDeviceMapping) bool {
+		return m.Ebs != nil && aws.ToString(m.Ebs.SnapshotId) == aws.ToString(v.Ebs.SnapshotId)
+	})
+}
