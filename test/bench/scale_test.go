@@ -3,9 +3,8 @@ package bench_test
 import (
 	"context"
 	"fmt"
-	"runtime"
+	"os/exec"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -35,15 +35,20 @@ func BenchmarkScale(b *testing.B) {
 
 			cli := built.NewCLI(b, c.World)
 			var plans []time.Duration
-			var memory int64
+			memory := 0
 			for range 5 {
-				cmd, began := cli.Command("plan", "-c", "shop", "--version", "1.33"), time.Now()
-				must(b, c.Serve(cmd.Run))
-				plans, memory = append(plans, time.Since(began)), max(memory, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+				// The kernel's own figure for a child would include this process, from which it was forked.
+				cli.During = func(cmd *exec.Cmd) {
+					for peak := 1; peak > 0; time.Sleep(5 * time.Millisecond) {
+						peak = lambda.PeakMemory(cmd.Process.Pid)
+						memory = max(memory, peak)
+					}
+				}
+				began := time.Now()
+				cli.Run(0, "plan", "-c", "shop", "--version", "1.33")
+				plans = append(plans, time.Since(began))
 			}
-			if slices.Sort(plans); runtime.GOOS == "linux" {
-				memory <<= 10
-			}
+			slices.Sort(plans)
 
 			watcher, from := c.Watch(b, incluster.Handler), len(c.Journal.Entries)
 			c.Play(`

@@ -84,19 +84,24 @@ func (f *Function) sandbox() (*sandbox, error) {
 	return s, nil
 }
 
-// PeakMemory is the most that any idle process has used, in bytes. It is zero where /proc does not tell.
+// PeakMemory is the most that any idle process has used.
 func (f *Function) PeakMemory() (peak int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, s := range f.idle {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
-		var kib int
-		if _, line, found := strings.Cut(string(status), "VmHWM:"); found {
-			_, _ = fmt.Sscan(line, &kib)
-		}
-		peak = max(peak, kib<<10)
+		peak = max(peak, PeakMemory(s.process.Process.Pid))
 	}
 	return peak
+}
+
+// PeakMemory is the most that a running process has used, in bytes. It is zero where /proc does not tell.
+func PeakMemory(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	var kib int
+	if _, line, found := strings.Cut(string(status), "VmHWM:"); found {
+		_, _ = fmt.Sscan(line, &kib)
+	}
+	return kib << 10
 }
 
 // Close stops the idle processes.
