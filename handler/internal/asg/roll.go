@@ -132,7 +132,7 @@ func (r *Roll) checkNewcomers(ctx context.Context) (string, error) {
 	}
 	const advice = "check the AMI, its user data and its role's access to the cluster"
 	for _, i := range where(r.fresh, func(i *Instance) bool { return !joined(i, r.Layout) && !i.Launched.IsZero() }) {
-		if r.newcomer(i) && r.Now.Sub(i.Launched) > r.JoinTimeout {
+		if r.newcomer(i) && r.Now.Sub(i.Launched) >= r.JoinTimeout {
 			return "", r.giveUp(ctx, fmt.Sprintf("instance %s (%s) did not become a Ready node in %s; %s", i.ID, i.ImageID, minutes(r.JoinTimeout), advice))
 		}
 	}
@@ -141,7 +141,7 @@ func (r *Roll) checkNewcomers(ctx context.Context) (string, error) {
 		*r.ShortSince = time.Time{}
 	case r.ShortSince.IsZero():
 		*r.ShortSince = r.Now
-	case r.Now.Sub(*r.ShortSince) > r.JoinTimeout:
+	case r.Now.Sub(*r.ShortSince) >= r.JoinTimeout:
 		return "", r.giveUp(ctx, fmt.Sprintf("it has been short of Ready nodes for %s; %s", minutes(r.JoinTimeout), r.lastFailure(ctx, advice)))
 	}
 	return "", nil

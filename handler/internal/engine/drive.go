@@ -126,7 +126,7 @@ func (s *shift) move(ctx context.Context, op *store.Operation, step plan.Step) e
 	if reason := bluegreen.Unready(old, next, layout, s.properties.Nodes.Force); reason != "" {
 		if op.Stalled.IsZero() {
 			op.Stalled = s.Now()
-		} else if s.Now().Sub(op.Stalled) > s.properties.Nodes.JoinTimeout() {
+		} else if s.Now().Sub(op.Stalled) >= s.properties.Nodes.JoinTimeout() {
 			return failure(NotStabilized, "%s, so the old group stays; mend or enlarge the new one", reason)
 		}
 		s.wait.add(later, "the new group: "+reason)

@@ -1,0 +1,50 @@
+package asg
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+)
+
+// AWS's times are whole seconds, so a poll often falls exactly on the timeout. Groups that began
+// together must then fail together, and not by the milliseconds that pass between them.
+func TestAnInstanceThatHasNotJoinedFailsTheRollAtTheTimeout(t *testing.T) {
+	const timeout = 3 * time.Minute
+	launched := time.Unix(1_800_000_000, 0)
+	for age, fails := range map[time.Duration]bool{timeout - time.Second: false, timeout: true, timeout + time.Millisecond: true} {
+		g := surged(`{"format":1,"owed":1}`)
+		g.Instances[0].Launched = launched
+		r := Roll{JoinTimeout: timeout, Now: launched.Add(age), ShortSince: new(time.Time), fresh: g.Instances}
+		r.account, _ = Client{API: &refusing{}}.open(g)
+		if _, err := r.checkNewcomers(t.Context()); errors.As(err, new(NotJoined)) != fails {
+			t.Errorf("after %s: %v", age, err)
+		}
+	}
+}
+
+func TestSurgeSmallerThanAnyInstanceStaysAndIsReported(t *testing.T) {
+	version, err := minor.Parse("1.33")
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := &kube.Node{}
+	node.Status.NodeInfo.KubeletVersion = "v1.33.0"
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	g := surged(`{"format":1,"owed":1}`)
+	g.Suspended = []string{azRebalance}
+	g.Instances[0].Weight, g.Instances[0].Node = 4, node
+
+	r := Roll{Client: Client{API: &refusing{}}, Group: g, Target: Target{Version: version}, ShortSince: new(time.Time)}
+	status, err := r.Advance(t.Context())
+	if err != nil || !status.Done || len(status.Drain) > 0 || g.Changed() {
+		t.Fatalf("status: %+v; tags: %v; error: %v", status, g.tags, err)
+	}
+	if want := (Surplus{Owed: 1, Desired: 4, Max: 9, MaxBefore: 9}); status.Left != want {
+		t.Errorf("left %+v, want %+v", status.Left, want)
+	}
+}
