@@ -81,6 +81,7 @@ func TestBadInputIsRefusedByNameBeforeAnyCall(t *testing.T) {
 		"-f " + save(t, "# "+strings.Repeat("x", 1<<20)):                             "limit of 1 MiB",
 		"-f " + save(t, "a: "+strings.Repeat("[", 200_000)):                          "limit of 64 levels",
 		"-f " + save(t, "a: &a [*a]"):                                                "limit of 64 levels",
+		"-f " + save(t, "Nodes:\n\tSurge: 3"):                                        "line 2: found character that cannot start any token; look for a tab",
 		"-f " + save(t, ""):                                                          "it is empty",
 		"-f " + save(t, stack):                                                       "parameter KubernetesVersion has no value",
 		"-f " + save(t, stack) + " -p KubernetesVersoin=1.33":                        "did you mean KubernetesVersion?",

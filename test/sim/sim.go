@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -91,7 +92,10 @@ func run(options scenario.Options, paths []string) error {
 			continue
 		}
 		for _, options.Unsure = range s.Variants() {
-			title := fmt.Sprintf("%q %s", paths[i], options.Unsure)
+			title := strconv.Quote(paths[i])
+			if len(options.Unsure) > 0 {
+				title += " with " + options.Unsure.String()
+			}
 			_, _ = io.WriteString(options.Story, "=== "+title+"\n")
 			verdict := "PASS"
 			if err := s.Play(options); err != nil {

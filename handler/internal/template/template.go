@@ -124,10 +124,7 @@ func parse(data []byte, strict bool) (documents []Value, _ error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			if strings.Contains(err.Error(), "exceeded max depth") {
-				return nil, errTooDeep
-			}
-			return nil, fmt.Errorf("it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, explain(err)
 		}
 		v, err := (&converter{strict: strict}).convert(node.Content[0], 0)
 		if err != nil {
@@ -137,6 +134,18 @@ func parse(data []byte, strict bool) (documents []Value, _ error) {
 			documents = append(documents, v)
 		}
 	}
+}
+
+// explain puts the YAML parser's complaint in a user's terms.
+func explain(err error) error {
+	complaint := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case strings.Contains(complaint, "exceeded max depth"):
+		return errTooDeep
+	case strings.Contains(complaint, "cannot start any token"):
+		complaint += "; look for a tab in the indentation, or an unquoted `, @ or %"
+	}
+	return fmt.Errorf("it is neither YAML nor JSON: %s", complaint)
 }
 
 var errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", maxDepth)
