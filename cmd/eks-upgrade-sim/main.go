@@ -10,8 +10,13 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/sim"
 )
 
+// version is set by the build.
+var version = "development"
+
 func main() {
-	err := sim.Command().Execute()
+	command := sim.Command()
+	command.Version = version
+	err := command.Execute()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		os.Exit(max(exit.ExitCode(), 1))
 	}

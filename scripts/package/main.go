@@ -9,9 +9,13 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/schema"
 )
+
+// epoch dates every file. It is the earliest date that a zip can hold; the zero time is not a valid one.
+var epoch = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 type file struct {
 	name string
@@ -79,7 +83,7 @@ func archive(files ...file) ([]byte, error) {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for _, f := range files {
-		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate}
+		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: epoch}
 		header.SetMode(0o755)
 		entry, err := w.CreateHeader(header)
 		if err != nil {
