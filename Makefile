@@ -52,7 +52,7 @@ test-long:
 
 fuzz:
 	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler | sed 's|/[^/]*:func |:|'); do \
-	  go test "./$${target%:*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZ_TIME) || exit; \
+	  go test "./$${target%:*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit; \
 	done
 
 lint:
