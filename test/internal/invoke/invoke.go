@@ -5,6 +5,7 @@ package invoke
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
@@ -89,9 +90,7 @@ func (r *Runner) run(job Job) *journal.Invocation {
 	)
 	caller := &gateway.Caller{Invocation: inv}
 	caller.Before = func(call *journal.Call) bool {
-		switch r.crash(call, KillBefore, Repeat, Twice) {
-		case KillBefore:
-			kill()
+		switch r.crash(ctx, kill, call, KillBefore, Repeat, Twice) {
 		case Repeat:
 			r.Clock.Do(func() { repeat = true })
 		case Twice:
@@ -101,9 +100,7 @@ func (r *Runner) run(job Job) *journal.Invocation {
 		return ctx.Err() == nil
 	}
 	caller.After = func(call *journal.Call) bool {
-		if r.crash(call, KillAfter) != "" {
-			kill()
-		}
+		r.crash(ctx, kill, call, KillAfter)
 		return ctx.Err() == nil
 	}
 	var began time.Time
@@ -154,14 +151,17 @@ func (r *Runner) admit(job Job, caller *gateway.Caller, own iam.Credentials) {
 	r.Journal.Add(inv)
 }
 
-func (r *Runner) crash(call *journal.Call, kinds ...CrashKind) (struck CrashKind) {
+// crash finds the crash that strikes a call, and carries out a kill. An invocation dies once:
+// calls that it still has on their way use up no crash that is meant for the next.
+func (r *Runner) crash(ctx context.Context, kill context.CancelFunc, call *journal.Call, kinds ...CrashKind) (struck CrashKind) {
 	r.Clock.Do(func() {
 		for _, c := range r.Crashes {
-			for _, kind := range kinds {
-				if struck == "" && c.Kind == kind && c.Strikes(call.Line()) {
-					struck = kind
-				}
+			if struck == "" && ctx.Err() == nil && slices.Contains(kinds, c.Kind) && c.Strikes(call.Line()) {
+				struck = c.Kind
 			}
+		}
+		if struck == KillBefore || struck == KillAfter {
+			kill()
 		}
 	})
 	return struck
