@@ -1,8 +1,14 @@
 about: A roll leaves the zones level, so that AZRebalance terminates nothing afterwards.
-cluster: { version: 1.32, access: true, scalingGroups: { one: { size: 7 }, two: { size: 9 } } }
+cluster: { version: 1.32, access: true, scalingGroups: { one: { size: 7 }, two: { size: 9 }, three: { size: 6 } } }
 steps:
   - upgrade: { Version: "1.32" }
-  - upgrade: { Version: "1.33", Nodes: { MaxParallelGroups: 2, Surge: 1, Groups: [{ Name: two, Surge: 4 }] } }
-    expect: { count: { launched: 16 }, never: [rebalanced] }
+  # The order of its drains keeps one level, and three needs a node more.
+  # Whether two does depends on which of its nodes are Ready at a poll.
+  - upgrade:
+      Version: "1.33"
+      Nodes: { MaxParallelGroups: 3, Surge: 1, Groups: [{ Name: two, Surge: 4 }, { Name: three, Surge: 5 }] }
+    expect:
+      count: { launched one: 7, instance two 1.32: 9, launched three: 7, instance three 1.33: 1 }
+      never: [rebalanced]
   - wait: 1m
     expect: { never: [rebalanced] }
