@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
 // AWS's times are whole seconds, so a poll often falls exactly on the timeout. Groups that began
@@ -28,10 +27,6 @@ func TestAnInstanceThatHasNotJoinedFailsTheRollAtTheTimeout(t *testing.T) {
 }
 
 func TestSurgeSmallerThanAnyInstanceStaysAndIsReported(t *testing.T) {
-	version, err := minor.Parse("1.33")
-	if err != nil {
-		t.Fatal(err)
-	}
 	node := &kube.Node{}
 	node.Status.NodeInfo.KubeletVersion = "v1.33.0"
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
@@ -39,7 +34,7 @@ func TestSurgeSmallerThanAnyInstanceStaysAndIsReported(t *testing.T) {
 	g.Suspended = []string{azRebalance}
 	g.Instances[0].Weight, g.Instances[0].Node = 4, node
 
-	r := Roll{Client: Client{API: &refusing{}}, Group: g, Target: Target{Version: version}, ShortSince: new(time.Time)}
+	r := Roll{Client: Client{API: &refusing{}}, Group: g, Target: Target{Version: 33}, ShortSince: new(time.Time)}
 	status, err := r.Advance(t.Context())
 	if err != nil || !status.Done || len(status.Drain) > 0 || g.Changed() {
 		t.Fatalf("status: %+v; tags: %v; error: %v", status, g.tags, err)
