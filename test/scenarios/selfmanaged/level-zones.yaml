@@ -9,6 +9,7 @@ steps:
       Nodes: { MaxParallelGroups: 3, Surge: 1, Groups: [{ Name: two, Surge: 4 }, { Name: three, Surge: 5 }] }
     expect:
       count: { launched one: 7, instance two 1.32: 9, launched three: 7, instance three 1.33: 1 }
+      atMost: { launched two: 10 }
       never: [rebalanced]
   - wait: 1m
     expect: { never: [rebalanced] }
