@@ -56,7 +56,7 @@ func (d dice) step(live minor.Version) string {
 		version, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", "))
 }
 
-// A seed fixes the story. The handler's own jitter is not seeded, so a failure may take a few runs to come again.
+// A seed fixes the story, so a failure comes again with -run and its seed's name.
 func TestNoStackIsEverWedgedAndACleanRedeployConverges(t *testing.T) {
 	config := frontEnds(t)
 	for seed := range *seeds {

@@ -137,7 +137,7 @@ func TestThePromisesHoldWhateverHappensAtAnyChangingCall(t *testing.T) {
 						var story strings.Builder
 						options := options
 						options.Story = &story
-						// Jitter can change how often a call is made.
+						// A machine that stalls moves the handler's clock, and so how often a call is made.
 						switch err := disturbed(*s, at, kind).Play(options); {
 						case errors.Is(err, scenario.ErrNoTrouble):
 							missed.Add(1)

@@ -14,12 +14,20 @@ import (
 // between machines, and this is the one clock that they all share. Until the first reply
 // it tells local time. The zero value is ready for use.
 type Clock struct {
-	offset atomic.Int64
+	last atomic.Pointer[reading]
 }
 
-// Now is accurate to about a second.
+// reading is AWS's time, and the local time at which it came.
+type reading struct{ date, came time.Time }
+
+// Now is in whole seconds, as the header is. A fraction would only say how busy this machine has
+// been since the last reply, and nothing should be decided by that.
 func (c *Clock) Now() time.Time {
-	return time.Now().Add(time.Duration(c.offset.Load())).UTC().Truncate(time.Millisecond)
+	now := time.Now()
+	if r := c.last.Load(); r != nil {
+		now = r.date.Add(time.Since(r.came))
+	}
+	return now.UTC().Truncate(time.Second)
 }
 
 func (c *Clock) listen(stack *middleware.Stack) error {
@@ -28,7 +36,7 @@ func (c *Clock) listen(stack *middleware.Stack) error {
 			out, metadata, err := next.HandleDeserialize(ctx, in)
 			if response, ok := out.RawResponse.(*smithyhttp.Response); ok && response.Response != nil {
 				if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-					c.offset.Store(int64(time.Until(date)))
+					c.last.Store(&reading{date, time.Now()})
 				}
 			}
 			return out, metadata, err

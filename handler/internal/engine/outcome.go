@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -81,10 +82,16 @@ func asFailure(err error) *Failure {
 	return f
 }
 
-// again spreads the delay a little, so that runs which began together do not poll together.
 func (in *invocation) again(delay time.Duration, waiting string) Outcome {
-	delay = max(time.Second, (delay - rand.N(delay/4+1)).Round(time.Second))
+	delay = jitter(delay, in.StackID+"/"+in.id.ClusterName, in.Now())
 	return Outcome{Again: &Again{Delay: delay, Cursor: in.Cursor, Waiting: waiting}}
+}
+
+// jitter takes up to a quarter off a delay, so that runs which began together do not poll together.
+// It draws from who asks and when, not from chance, so that a simulated run can be replayed.
+func jitter(delay time.Duration, who string, now time.Time) time.Duration {
+	draw := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, who, "@", now.Unix()))))
+	return max(time.Second, (delay - time.Duration(draw.Int64N(int64(delay/4+1)))).Round(time.Second))
 }
 
 // announce logs an outcome whole, and trims its texts to what CloudFormation can show.
