@@ -2,7 +2,6 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
@@ -61,34 +60,6 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-type step struct{ Kind, Name, From, To string }
-
-type plan struct {
-	Findings                               []struct{ Severity, Code string }
-	Steps                                  []step
-	NodesReplaced, PeakExtraNodes, Minutes int
-}
-
-func parse(t *testing.T, r built.Result) (p plan) {
-	t.Helper()
-	must(t, json.NewDecoder(strings.NewReader(r.Stdout)).Decode(&p))
-	return p
-}
-
-func started(t *testing.T, r built.Result) (steps []step) {
-	t.Helper()
-	for line := range strings.Lines(r.Stdout) {
-		var e struct {
-			Event string
-			Step  step
-		}
-		if must(t, json.Unmarshal([]byte(line), &e)); e.Event == "started" {
-			steps = append(steps, e.Step)
-		}
-	}
-	return steps
-}
-
 const shop = `
 cluster:
   version: 1.31
@@ -116,11 +87,28 @@ func TestPlanWritesNothingAndApplyTakesItsSteps(t *testing.T) {
 	contains(t, a.run(1, "apply"+args).Stderr, "Apply this to cluster shop in us-east-1? [y/N]", "nothing was changed")
 	a.Stdin = "y\n"
 	applied := a.run(0, "apply --poll 50ms"+args)
-	if diff := cmp.Diff(planned.Steps, started(t, applied)); diff != "" {
+	if diff := planned.diff(started(t, applied)); diff != "" {
 		t.Errorf("-planned +taken:\n%s", diff)
 	}
 	contains(t, applied.Stdout, `"event":"done","status":"Complete"`)
 	contains(t, a.run(0, "plan -c shop --version 1.33").Stdout, "There is nothing to do.", "A downgrade to 1.32 is possible for 6 d 2")
+}
+
+func TestARefusedAddonHoldsUpOnlyTheLaterStages(t *testing.T) {
+	a := start(t, `cluster: {version: 1.32, addons: {
+  kube-proxy: {version: v1.31.0-eksbuild.2}, vpc-cni: {version: v1.18.3-eksbuild.2}, coredns: {version: v1.11.3-eksbuild.1}}}`)
+	a.Gateway.Inject(&gateway.Fault{Rule: pattern.Rule{Words: "eks:UpdateAddon kube-proxy", Times: 1}, Kind: gateway.Conflict})
+	const args = " -c shop --version 1.32 --phase addons -o json"
+	planned, taken := parse(t, a.run(0, "plan"+args)), started(t, a.run(0, "apply -y --poll 50ms"+args))
+	if got := names(planned.Steps) + ", " + names(taken); got != "kube-proxy vpc-cni coredns, vpc-cni kube-proxy coredns" {
+		t.Fatalf("planned and taken: %s", got)
+	}
+	if diff := planned.diff(taken); diff != "" {
+		t.Errorf("-planned +taken:\n%s", diff)
+	}
+	if slices.Reverse(taken); planned.diff(taken) == "" {
+		t.Error("a step ahead of its stage goes unnoticed")
+	}
 }
 
 func TestApplyRunsOnePhaseOrOneGroup(t *testing.T) {
@@ -131,11 +119,7 @@ func TestApplyRunsOnePhaseOrOneGroup(t *testing.T) {
 		{"--version 1.33 --group b", "b"},
 		{"--version 1.33 --phase nodes", "a"},
 	} {
-		var names []string
-		for _, s := range started(t, a.run(0, "apply -y -c shop -o json --poll 50ms "+c.args)) {
-			names = append(names, s.Name)
-		}
-		if got := strings.Join(names, " "); got != c.want {
+		if got := names(started(t, a.run(0, "apply -y -c shop -o json --poll 50ms "+c.args))); got != c.want {
 			t.Errorf("%s changed %q, not %q", c.args, got, c.want)
 		}
 	}
