@@ -23,8 +23,13 @@ func (r *Roll) victims(ctx context.Context) (victims []*Instance, waiting string
 
 	serving := weight(r.old) + weight(where(r.fresh, (*Instance).ready)) - weight(victims)
 	spare := serving - (r.Desired - r.Owed)
+	// The last old nodes repay the surge. In one batch with the others, they would sway which zones are refilled.
+	refilled := weight(r.old) - r.Owed
 	var homeless *kube.Pod
 	for candidates := r.candidates(victims); len(candidates) > 0 && !r.Paused; candidates = candidates[1:] {
+		if refilled > 0 && weight(victims) >= refilled {
+			break
+		}
 		slices.SortStableFunc(candidates, r.preference(victims))
 		i := candidates[0]
 		inPlace := r.Surge.None() && spare >= 0 && len(victims) == 0
@@ -67,19 +72,24 @@ func (r *Roll) candidates(victims []*Instance) []*Instance {
 }
 
 // preference keeps the zones level. Auto Scaling refills the zone that a node was taken from, so an old
-// node goes from the zone with the fewest new ones. A surplus node goes from the fullest.
+// node goes from the zone with the most old ones left, which no late refill can skew, and then with the
+// fewest new ones. A surplus node goes from the fullest.
 func (r *Roll) preference(victims []*Instance) func(a, b *Instance) int {
-	rank := map[string]int{}
+	left, renewed := map[string]int{}, map[string]int{}
 	for _, i := range r.Instances {
 		switch victim := slices.Contains(victims, i); {
-		case len(r.old) == 0 && !victim:
-			rank[i.Zone] -= i.Weight
-		case len(r.old) > 0 && (victim || slices.Contains(r.fresh, i)):
-			rank[i.Zone] += i.Weight
+		case !victim && (len(r.old) == 0 || slices.Contains(r.old, i)):
+			left[i.Zone] += i.Weight
+		case len(r.old) > 0:
+			renewed[i.Zone] += i.Weight
 		}
 	}
 	return func(a, b *Instance) int {
-		return cmp.Or(cmp.Compare(rank[a.Zone], rank[b.Zone]), cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node))))
+		return cmp.Or(
+			cmp.Compare(left[b.Zone], left[a.Zone]),
+			cmp.Compare(renewed[a.Zone], renewed[b.Zone]),
+			cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node))),
+		)
 	}
 }
 
