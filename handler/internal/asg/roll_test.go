@@ -4,10 +4,6 @@ import (
 	"errors"
 	"testing"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
 // AWS's times are whole seconds, so a poll often falls exactly on the timeout. Groups that began
@@ -27,9 +23,8 @@ func TestAnInstanceThatHasNotJoinedFailsTheRollAtTheTimeout(t *testing.T) {
 }
 
 func TestSurgeSmallerThanAnyInstanceStaysAndIsReported(t *testing.T) {
-	node := &kube.Node{}
+	node := readyIn("a")[0].Node
 	node.Status.NodeInfo.KubeletVersion = "v1.33.0"
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	g := surged(`{"format":1,"owed":1}`)
 	g.Suspended = []string{azRebalance}
 	g.Instances[0].Weight, g.Instances[0].Node = 4, node

@@ -75,19 +75,25 @@ func (r *Roll) candidates(victims []*Instance) []*Instance {
 // node goes from the zone with the most old ones left, which no late refill can skew, and then with the
 // fewest new ones. A surplus node goes from the fullest.
 func (r *Roll) preference(victims []*Instance) func(a, b *Instance) int {
-	left, renewed := map[string]int{}, map[string]int{}
+	left := map[string]int{}
+	for _, i := range r.old {
+		if !slices.Contains(victims, i) {
+			left[i.Zone] += i.Weight
+		}
+	}
+	rank := map[string]int{}
 	for _, i := range r.Instances {
 		switch victim := slices.Contains(victims, i); {
-		case !victim && (len(r.old) == 0 || slices.Contains(r.old, i)):
-			left[i.Zone] += i.Weight
-		case len(r.old) > 0:
-			renewed[i.Zone] += i.Weight
+		case len(r.old) == 0 && !victim:
+			rank[i.Zone] -= i.Weight
+		case len(r.old) > 0 && (victim || slices.Contains(r.fresh, i)):
+			rank[i.Zone] += i.Weight
 		}
 	}
 	return func(a, b *Instance) int {
 		return cmp.Or(
 			cmp.Compare(left[b.Zone], left[a.Zone]),
-			cmp.Compare(renewed[a.Zone], renewed[b.Zone]),
+			cmp.Compare(rank[a.Zone], rank[b.Zone]),
 			cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node))),
 		)
 	}

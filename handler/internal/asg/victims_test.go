@@ -22,17 +22,22 @@ func readyIn(zones string) (instances []*Instance) {
 // The group has six nodes and a surge of three.
 func TestABatchLeavesTheZonesLevel(t *testing.T) {
 	for _, c := range []struct {
-		name, old, fresh string
-		want             string
+		name, old, fresh, standby string
+		want                      string
 	}{
 		{name: "one from each zone in turn", old: "aabbcc", fresh: "abc", want: "abc"},
 		{name: "none that repays beside one that is refilled", old: "abbcc", fresh: "aabc", want: "bc"},
 		{name: "all that repay at once", old: "abc", fresh: "aabbcc", want: "abc"},
 		{name: "not from a zone for its late refills", old: "abbcc", fresh: "bc", want: "b"},
+		{name: "as if those in standby were not there", old: "aabbcc", fresh: "b", standby: "a", want: "a"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := Roll{Surge: "3", old: readyIn(c.old), fresh: readyIn(c.fresh)}
-			r.Group = &Group{Desired: 9, Launches: []*Launch{{}}, Instances: slices.Concat(r.old, r.fresh)}
+			standby := readyIn(c.standby)
+			for _, i := range standby {
+				i.Standby = true
+			}
+			r.Group = &Group{Desired: 9, Launches: []*Launch{{}}, Instances: slices.Concat(r.old, r.fresh, standby)}
 			r.account = &account{Group: r.Group, ledger: ledger{Owed: 3}}
 			victims, _, err := r.victims(t.Context())
 			got := ""
