@@ -12,46 +12,69 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
-// Each mutant breaks one promise in the product's source, and a scenario must catch it.
-var mutants = []struct{ promise, file, from, to, scenario, caughtAs string }{
-	{"P1", "engine/decide.go", "case want < s.live:", "case want == s.live && want != s.previous.Version:\nreturn named, failure(InvalidRequest, \"it runs already\")\ncase want < s.live:",
-		"rollback/running-version", "the stack is UPDATE_ROLLBACK_COMPLETE"},
-	{"P2", "engine/decide.go", "err == nil && !state.Forward", "false", "downgrade/in-the-window", "P2 is broken"},
-	{"P2", "stack/stack.go", `!strings.Contains(status, "ROLLBACK") &&`, "", "rollback/nested", "P2 is broken"},
-	{"P3", "engine/decide.go", "return named.And(s.unfinished), nil", "return named.And(spec.Work{Refresh: true}), nil", "unasked/newer-things", "P3 is broken"},
-	{"P4", "engine/start.go", "digest(s.run.ID, g.Template.ID,", "digest(s.Now().String(), g.Template.ID,", "faults/crash-after-template", "P4 is broken"},
-	{"P5", "asg/victims.go", "(i.Weight > spare || !r.proven())", "false", "selfmanaged/in-place", "P5 is broken"},
-	{"P5", "nodegroup/nodegroup.go", "Force: force,", "Force: true,", "nodegroups/force", "P5 is broken"},
-	{"P6", "asg/undo.go", "if !a.ledger.Suspended {", "if true {", "selfmanaged/in-place", "P6 is broken"},
-	{"P6", "engine/tidy.go", "kube.Restore, nodes...", "kube.Restore, nodes[:0]...", "selfmanaged/undo", "P6 is broken"},
-	{"P7", "engine/delete.go", `err == nil && !found && in.StackID == ""`, "!found", "rollback/missing-things", "P7 is broken"},
-	{"P8", "engine/images.go", "range plan.Rolls(in) {", "range plan.Rolls(in) {\nif roll.To > in.Cluster.Version {\ncontinue\n}", "nodegroups/al2", "P8 is broken"},
-	{"P9", "engine/report.go", `case lags != "":`, "case false:", "nodegroups/images", "P9 is broken"},
+// mutant replaces from with to in a file under handler/internal. The scenario must then fail with caughtAs.
+type mutant struct{ promise, file, from, to, scenario, caughtAs string }
+
+func (m mutant) name() string { return m.promise + " " + m.file }
+
+// mutate returns the file's path and its changed source.
+func (m mutant) mutate(t *testing.T, root string) (path, mutated string) {
+	t.Helper()
+	path = filepath.Join(root, "handler/internal", m.file)
+	source, err := os.ReadFile(path)
+	must(t, err)
+	if n := strings.Count(string(source), m.from); n != 1 {
+		t.Fatalf("%s has %q %d times, not once: update mutants_test.go", m.file, m.from, n)
+	}
+	return path, strings.Replace(string(source), m.from, m.to, 1)
+}
+
+func (m mutant) load(t *testing.T) *scenario.Scenario {
+	t.Helper()
+	s, err := scenario.Load("../scenarios/" + m.scenario + ".yaml")
+	must(t, err)
+	return s
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachMutantStillFitsTheSourceAndHasItsScenario(t *testing.T) {
+	root := built.Root(t)
+	for _, m := range mutants {
+		t.Run(m.name(), func(t *testing.T) {
+			m.mutate(t, root)
+			m.load(t)
+		})
+	}
 }
 
 func TestBreakingAnyPromiseIsCaught(t *testing.T) {
 	if !*long {
 		t.Skip("it builds the handler once for each mutant; run `make test-long`")
 	}
+	root := built.Root(t)
 	for _, m := range mutants {
-		t.Run(m.promise+" "+m.file, func(t *testing.T) {
+		t.Run(m.name(), func(t *testing.T) {
 			t.Parallel()
-			dir, original := t.TempDir(), filepath.Join(built.Root(t), "handler/internal", m.file)
-			source, err := os.ReadFile(original)
-			if err != nil || strings.Count(string(source), m.from) != 1 {
-				t.Fatalf("%s no longer has %q once: %v", m.file, m.from, err)
-			}
-			mutated, overlay, binary := filepath.Join(dir, "mutated.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "handler")
+			original, source := m.mutate(t, root)
+			dir := t.TempDir()
+			mutated := filepath.Join(dir, "mutated.go")
+			must(t, os.WriteFile(mutated, []byte(source), 0o600))
+
 			replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: mutated}})
-			if err != nil || os.WriteFile(overlay, replacements, 0o600) != nil || os.WriteFile(mutated, []byte(strings.Replace(string(source), m.from, m.to, 1)), 0o600) != nil {
-				t.Fatal("writing the mutant: ", err)
-			}
+			must(t, err)
+			overlay := filepath.Join(dir, "overlay.json")
+			must(t, os.WriteFile(overlay, replacements, 0o600))
+
+			binary := filepath.Join(dir, "handler")
 			built.Into(t, binary, "cmd/registry-type", "-overlay="+overlay)
 
-			s, err := scenario.Load("../scenarios/" + m.scenario + ".yaml")
-			if err != nil {
-				t.Fatal(err)
-			}
+			s := m.load(t)
 			variants := s.Variants()
 			err = s.Play(scenario.Options{Config: world.Config{Handler: binary, Unsure: variants[len(variants)-1]}})
 			if err == nil || !strings.Contains(err.Error(), m.caughtAs) {
