@@ -1,5 +1,5 @@
-// Package gateway is the one HTTP endpoint of the simulated AWS. It authenticates, injects faults,
-// authorizes and journals each request, and leaves the rest to a service.
+// Package gateway is the one HTTP endpoint of the simulated AWS. It authenticates, throttles, injects
+// faults, authorizes and journals each request, and leaves the rest to a service.
 package gateway
 
 import (
@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
@@ -25,6 +26,7 @@ type Gateway struct {
 	services map[string]wire.Service
 	callers  map[string]*Caller
 	faults   []*Fault
+	limiter  limiter
 }
 
 // Caller is the holder of one set of credentials.
@@ -81,7 +83,12 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	x := &exchange{caller: &Caller{}, call: &journal.Call{}}
-	g.clock.Do(func() { x.err = g.decode(x, r, body) })
+	var latency time.Duration
+	g.clock.Do(func() {
+		x.err = g.decode(x, r, body)
+		latency = g.limiter.latency(x.call)
+	})
+	time.Sleep(latency) // Without the lock, so that parallel calls overlap.
 	if x.caller.Before != nil && !x.caller.Before(x.call) {
 		panic(http.ErrAbortHandler)
 	}
@@ -161,6 +168,10 @@ func (g *Gateway) execute(x *exchange) (any, error) {
 	session := x.caller.Session
 	if !session.Expires.IsZero() && g.clock.Now().After(session.Expires) {
 		return nil, x.protocol.Expired()
+	}
+	if !g.limiter.allow(x.call, moment{virtual: g.clock.Now(), real: time.Now()}) {
+		g.journal.Add(journal.Note("throttled " + x.call.Line()))
+		return nil, x.protocol.Throttled()
 	}
 	context := iam.Context{}
 	maps.Copy(context, session.Context)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
@@ -19,6 +20,8 @@ const defaultName = "shop"
 
 // Outside is what AWS and other people do. Its parts take effect in the order of the fields.
 type Outside struct {
+	// Limits replaces the account's rate limits and latencies. There are none at first.
+	Limits *gateway.Limits `yaml:"limits"`
 	// Images gives the kubelet in each custom AMI.
 	Images     map[string]minor.Version `yaml:"images"`
 	Parameters map[string]string        `yaml:"parameters"`
@@ -73,6 +76,9 @@ type ClusterChange struct {
 
 func (o *Outside) apply(w *world.World) error {
 	var errs []error
+	if o.Limits != nil {
+		w.Gateway.Limit(*o.Limits)
+	}
 	for id, kubelet := range o.Images {
 		w.Images.Register(id, kubelet)
 	}
