@@ -54,6 +54,10 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 	var run func(*LaunchTemplate, *wire.Request) (any, error)
 	switch r.Action {
 	case "DescribeLaunchTemplateVersions":
+		if id == "" && name == "" {
+			op.Run = func() (any, error) { return s.describeAccountVersions(r) }
+			return op, nil
+		}
 		run = s.describeVersions
 	case "CreateLaunchTemplateVersion":
 		run = s.createVersion

@@ -163,11 +163,50 @@ func (s *Service) describeVersions(t *LaunchTemplate, r *wire.Request) (any, err
 			found = append(found, t.describe(v))
 		}
 	}
-	page, next, err := wire.Page(found, s.pages, r.Values.Get("NextToken"), r.Values.Get("MaxResults"))
-	return struct {
-		Versions []versionXML `xml:"launchTemplateVersionSet>item"`
-		Next     string       `xml:"nextToken,omitempty"`
-	}{page, next}, err
+	return versionPage(found, s.pages, r)
+}
+
+// describeAccountVersions gives the $Latest or $Default version, or both, of every template.
+// AWS does not say whether a version that is both comes twice. Here it comes once.
+func (s *Service) describeAccountVersions(r *wire.Request) (any, error) {
+	wanted := r.List("LaunchTemplateVersion")
+	numbered := slices.ContainsFunc(wanted, func(which string) bool { return which != "$Latest" && which != "$Default" })
+	if len(wanted) == 0 || numbered {
+		return nil, wire.Refuse("InvalidParameterCombination", "Without a launch template ID or name, the versions must be $Latest, $Default or both.")
+	}
+	var found []versionXML
+	for _, t := range s.templates {
+		var versions []*Version
+		for _, which := range wanted {
+			v, err := t.Version(which)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.Contains(versions, v) {
+				versions = append(versions, v)
+				found = append(found, t.describe(v))
+			}
+		}
+	}
+	// Where most lists have pages of 100, this one has 200.
+	return versionPage(found, 2*s.pages, r)
+}
+
+type versionsXML struct {
+	Versions []versionXML `xml:"launchTemplateVersionSet>item"`
+	Next     string       `xml:"nextToken,omitempty"`
+}
+
+func versionPage(found []versionXML, size wire.PageSize, r *wire.Request) (versionsXML, error) {
+	const maxResults = 200
+	limit := r.Values.Get("MaxResults")
+	n, _ := strconv.Atoi(limit)
+	inRange := n >= 1 && n <= maxResults
+	if r.Values.Has("MaxResults") && !inRange {
+		return versionsXML{}, wire.Refuse("InvalidParameterValue", "MaxResults must be between 1 and %d.", maxResults)
+	}
+	page, next, err := wire.Page(found, min(size, maxResults), r.Values.Get("NextToken"), limit)
+	return versionsXML{page, next}, err
 }
 
 func (s *Service) createVersion(t *LaunchTemplate, r *wire.Request) (any, error) {
