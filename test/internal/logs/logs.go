@@ -12,6 +12,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
 
+// One event may have 1 MB, so the limit of a batch is also that of an event.
 const (
 	maxBatchBytes  = 1 << 20
 	maxBatchEvents = 10000
