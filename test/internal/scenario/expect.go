@@ -21,7 +21,10 @@ type Expect struct {
 	Outputs map[string]string `yaml:"outputs"`
 	// Refused is a text in the error with which CloudFormation refuses to start the operation.
 	Refused string `yaml:"refused"`
-	// Reason lists texts that the reasons of the failed resources must contain.
+	// Code is the error code of the handler's first failure. The custom resource puts it at the end of its reason.
+	Code string `yaml:"code"`
+	// Reason lists texts that the reasons of the failed resources must contain. In these, and in
+	// those of Message, * stands for any text.
 	Reason []string `yaml:"reason"`
 	// Status and Message are about the handler's last success, Reads aside.
 	Status  string   `yaml:"status"`
@@ -66,9 +69,12 @@ func (m *mismatches) unless(ok bool, format string, args ...any) {
 	}
 }
 
+func contains(text, glob string) bool { return pattern.Glob("*"+glob+"*", text) }
+
 func (e Expect) check(o outcome, breaches []promise.Breach) error {
 	var m mismatches
 	e.checkStack(&m, o)
+	e.checkCode(&m, o)
 	e.checkReply(&m, o)
 	e.checkJournal(&m, o)
 	e.checkCluster(&m, o.cluster)
@@ -102,7 +108,7 @@ func (e Expect) checkStack(m *mismatches, o outcome) {
 		}
 	}
 	for _, text := range e.Reason {
-		m.unless(strings.Contains(reasons, text), "no reason contains %q: %q", text, reasons)
+		m.unless(contains(reasons, text), "no reason contains %q: %q", text, reasons)
 	}
 	if o.stack == nil {
 		m.unless(e.Stack == "" && e.Outputs == nil, "this step has no stack to expect something of")
@@ -116,6 +122,20 @@ func (e Expect) checkStack(m *mismatches, o outcome) {
 	}
 }
 
+func (e Expect) checkCode(m *mismatches, o outcome) {
+	if e.Code == "" {
+		return
+	}
+	for _, i := range journal.All[*journal.Invocation](o.Entries) {
+		failed := i.Reply != nil && i.Reply.Status == journal.Failed
+		if failed && !i.Abandoned {
+			m.unless(i.Reply.ErrorCode == e.Code, "the error code is %q, not %s: %q", i.Reply.ErrorCode, e.Code, i.Reply.Message)
+			return
+		}
+	}
+	m.unless(false, "the handler did not fail, so there is no error code %s", e.Code)
+}
+
 func (e Expect) checkReply(m *mismatches, o outcome) {
 	var last journal.Reply
 	for _, i := range journal.All[*journal.Invocation](o.Entries) {
@@ -126,7 +146,7 @@ func (e Expect) checkReply(m *mismatches, o outcome) {
 	status, message := last.Model.Text("Status"), last.Model.Text("Message")
 	m.unless(e.Status == "" || e.Status == status, "Status is %q, not %s: %q", status, e.Status, message)
 	for _, text := range e.Message {
-		m.unless(strings.Contains(message, text), "Message lacks %q: %q", text, message)
+		m.unless(contains(message, text), "Message lacks %q: %q", text, message)
 	}
 }
 
