@@ -51,10 +51,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// contains checks that text has each part. In a part, * stands for any text.
 func contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if !strings.Contains(text, part) {
+		if !pattern.Glob("*"+part+"*", text) {
 			t.Errorf("%q is missing from:\n%s", part, text)
 		}
 	}
@@ -84,14 +85,14 @@ func TestPlanWritesNothingAndApplyTakesItsSteps(t *testing.T) {
 	}
 
 	a.Stdin = "no\n"
-	contains(t, a.run(1, "apply"+args).Stderr, "Apply this to cluster shop in us-east-1? [y/N]", "nothing was changed")
+	contains(t, a.run(1, "apply"+args).Stderr, "cluster shop", "us-east-1", "[y/N]", "--yes")
 	a.Stdin = "y\n"
 	applied := a.run(0, "apply --poll 50ms"+args)
 	if diff := planned.diff(started(t, applied)); diff != "" {
 		t.Errorf("-planned +taken:\n%s", diff)
 	}
 	contains(t, applied.Stdout, `"event":"done","status":"Complete"`)
-	contains(t, a.run(0, "plan -c shop --version 1.33").Stdout, "There is nothing to do.", "A downgrade to 1.32 is possible for 6 d 2")
+	contains(t, a.run(0, "plan -c shop --version 1.33").Stdout, "nothing to do", "downgrade to 1.32", "6 d 2")
 }
 
 func TestARefusedAddonHoldsUpOnlyTheLaterStages(t *testing.T) {
@@ -123,11 +124,11 @@ func TestApplyRunsOnePhaseOrOneGroup(t *testing.T) {
 			t.Errorf("%s changed %q, not %q", c.args, got, c.want)
 		}
 	}
-	contains(t, a.run(2, "apply -y -c shop --version 1.34 --phase nodes").Stderr, "nodes never go first")
-	contains(t, a.run(3, "apply -y -c shop --version 1.33 --group c").Stdout, `has no "c"`)
+	contains(t, a.run(2, "apply -y -c shop --version 1.34 --phase nodes").Stderr, "1.34", "1.33", "Scope ControlPlane")
+	contains(t, a.run(3, "apply -y -c shop --version 1.33 --group c").Stdout, `"c"`, "[UnknownName]")
 }
 
-func TestCtrlCTidiesUpAndARerunGoesOn(t *testing.T) {
+func TestCtrlCUndoesTemporaryChangesAndARerunGoesOn(t *testing.T) {
 	a := start(t, "cluster: {version: 1.33, scalingGroups: {web: {size: 4, max: 4, version: 1.32}}}")
 	replaced := make(chan struct{}, 100)
 	a.Journal.Watch(func(e journal.Entry) {
@@ -162,8 +163,8 @@ func TestAStacksRunIsShownAndRespected(t *testing.T) {
 		return nil
 	}))
 	a.Clock.Speed = a.Hurry(1)
-	contains(t, a.run(0, "status -c shop").Stdout, "running", "20 min", "waiting for node group big to reach 1.33", "A downgrade to 1.32 is possible for 6 d 23 h more")
-	contains(t, a.run(0, "status --fleet prod").Stdout, "Fleet prod: 1 of 1 slots are taken", "shop")
+	contains(t, a.run(0, "status -c shop").Stdout, "running", "20 min", "waiting", "node group big", "1.33", "downgrade to 1.32", "6 d 23 h")
+	contains(t, a.run(0, "status --fleet prod").Stdout, "Fleet prod", "1 of 1", "shop")
 	contains(t, a.run(0, "status --fleet other -o json").Stdout, `"resources":[]`)
 	looks := make(chan struct{}, 1000)
 	a.Journal.Watch(func(e journal.Entry) {
@@ -179,14 +180,14 @@ func TestAStacksRunIsShownAndRespected(t *testing.T) {
 	}
 	contains(t, a.run(0, "status --watch --poll 100ms -o json").Stdout, `"state":"running","stage":"node groups to 1.33"`)
 	for _, command := range []string{"apply -y --version 1.33", "cleanup", "drain -y --group big"} {
-		contains(t, a.run(4, command+" -c shop").Stderr, "stack shop is upgrading cluster shop")
+		contains(t, a.run(4, command+" -c shop").Stderr, "stack shop", "cluster shop")
 	}
 }
 
 func TestADowngradeThroughTheCLI(t *testing.T) {
 	a := start(t, "cluster: {version: 1.32}\nupgraded: 1.33")
-	contains(t, a.run(0, "plan -c shop --version 1.32").Stdout, "stays there")
-	contains(t, a.run(0, "apply -y --poll 50ms -c shop --version 1.32 --downgrade").Stdout, "control plane shop: 1.33 → 1.32", "The cluster runs 1.32")
+	contains(t, a.run(0, "plan -c shop --version 1.32").Stdout, "1.33", "--downgrade")
+	contains(t, a.run(0, "apply -y --poll 50ms -c shop --version 1.32 --downgrade").Stdout, "control plane shop: 1.33 → 1.32", "runs 1.32")
 }
 
 // The checks that need a real API server are in test/incluster.

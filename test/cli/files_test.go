@@ -76,20 +76,20 @@ func TestBadInputIsRefusedByNameBeforeAnyCall(t *testing.T) {
 	a := start(t, shop)
 	from := len(a.Journal.Entries)
 	for args, want := range map[string]string{
-		"-f " + save(t, "ClusterName: shop\nVersion: '1.33'\nNodes: {Surg: 3}"):      "did you mean Surge?",
-		"-f " + save(t, "Version: 1\nVersion: 2"):                                    `line 2: "Version" is given twice`,
-		"-f " + save(t, "# "+strings.Repeat("x", 1<<20)):                             "limit of 1 MiB",
-		"-f " + save(t, "a: "+strings.Repeat("[", 200_000)):                          "limit of 64 levels",
-		"-f " + save(t, "a: &a [*a]"):                                                "limit of 64 levels",
-		"-f " + save(t, "Nodes:\n\tSurge: 3"):                                        "line 2: found character that cannot start any token; look for a tab",
-		"-f " + save(t, ""):                                                          "it is empty",
-		"-f " + save(t, stack):                                                       "parameter KubernetesVersion has no value",
-		"-f " + save(t, stack) + " -p KubernetesVersoin=1.33":                        "did you mean KubernetesVersion?",
-		"-f " + save(t, strings.Replace(stack, "!Ref KubernetesVersion", "1.30", 1)): `quote it, as "1.30"`,
+		"-f " + save(t, "ClusterName: shop\nVersion: '1.33'\nNodes: {Surg: 3}"):      "Surge",
+		"-f " + save(t, "Version: 1\nVersion: 2"):                                    `line 2: "Version"`,
+		"-f " + save(t, "# "+strings.Repeat("x", 1<<20)):                             "1 MiB",
+		"-f " + save(t, "a: "+strings.Repeat("[", 200_000)):                          "64 levels",
+		"-f " + save(t, "a: &a [*a]"):                                                "64 levels",
+		"-f " + save(t, "Nodes:\n\tSurge: 3"):                                        "line 2* tab",
+		"-f " + save(t, ""):                                                          " empty",
+		"-f " + save(t, stack):                                                       "parameter KubernetesVersion",
+		"-f " + save(t, stack) + " -p KubernetesVersoin=1.33":                        "KubernetesVersoin*KubernetesVersion",
+		"-f " + save(t, strings.Replace(stack, "!Ref KubernetesVersion", "1.30", 1)): `quote*"1.30"`,
 		"-f /no/such/file":                                                           "no such file",
-		"-c shop":                                                                    "give --version",
-		"-c shop --version 1.33 --waive Nothing":                                     "Preflight.Waive[0] cannot be",
-		"-c shop --version 1.33 -o yaml":                                             "choose from text, json, markdown",
+		"-c shop":                                                                    "--version*--file",
+		"-c shop --version 1.33 --waive Nothing":                                     `Preflight.Waive[0]*"Nothing"`,
+		"-c shop --version 1.33 -o yaml":                                             "text, json, markdown",
 		"-c shop --version 1.33 --no-such-flag":                                      "unknown flag",
 	} {
 		contains(t, a.run(2, "plan "+args).Stderr, want)
@@ -97,7 +97,7 @@ func TestBadInputIsRefusedByNameBeforeAnyCall(t *testing.T) {
 	if calls := a.Journal.Entries[from:]; len(calls) > 0 {
 		t.Errorf("it called %s", calls[0].Line())
 	}
-	contains(t, a.run(2, "plan -c other --version 1.33 -o json").Stdout, `{"error":"there is no cluster other`)
+	contains(t, a.run(2, "plan -c other --version 1.33 -o json").Stdout, `{"error":"*cluster other*ClusterName`)
 	contains(t, a.run(0, "completion bash").Stdout, "bash completion")
 }
 

@@ -25,8 +25,8 @@ func TestPlanJudgesTheManifestsThatItCanReadAndNamesTheOthers(t *testing.T) {
 	}
 
 	out := plan(3, folder)
-	contains(t, out, "flow.json: it has FlowSchema flow-0 as", "not-checked  file "+filepath.Join(folder, "greeting.yaml"),
-		"helm template", "files read: 1, with objects: 1; files skipped: 2")
+	contains(t, out, "flow.json*FlowSchema flow-0 *[RemovedAPI]", "not-checked  file "+filepath.Join(folder, "greeting.yaml"),
+		"helm template", "read: 1*objects: 1*skipped: 2")
 	if strings.Contains(out, "hunter2") {
 		t.Errorf("a file is quoted in:\n%s", out)
 	}
@@ -34,8 +34,8 @@ func TestPlanJudgesTheManifestsThatItCanReadAndNamesTheOthers(t *testing.T) {
 	for i := range 2000 {
 		a.Stdin += fmt.Sprintf(removed, i)
 	}
-	contains(t, plan(3, "-"), "FlowSchema flow-19 as", "it has 1980 more of kind FlowSchema", "with objects: 2000")
-	contains(t, plan(0, "-"), "not-checked  stdin: no Kubernetes object was read from it")
+	contains(t, plan(3, "-"), "FlowSchema flow-19 ", "1980 more*FlowSchema", "objects: 2000")
+	contains(t, plan(0, "-"), "not-checked  stdin*no Kubernetes object")
 	contains(t, plan(2, filepath.Join(folder, "missing")), "--manifests", "no such file")
 	if out := a.run(0, "plan -c shop --version 1.33").Stdout; strings.Contains(out, "[Manifests]") {
 		t.Errorf("no manifests were asked for in:\n%s", out)

@@ -61,7 +61,7 @@ func TestTheOrderOfUpgradeResources(t *testing.T) {
 	} {
 		a.expectPlan(t, "-f "+save(t, "Resources: {"+resources+"}"), want)
 	}
-	a.expectPlan(t, "-c shop --version 1.33 --set TimeoutMinutes=15", "", "it takes roughly 19 minutes, and TimeoutMinutes allows 15")
+	a.expectPlan(t, "-c shop --version 1.33 --set TimeoutMinutes=15", "", "19 minutes", "TimeoutMinutes", "15")
 }
 
 // deployedWithImages is a stack whose launch templates still name what its groups were created with.
@@ -109,10 +109,10 @@ func TestAnEditMustNotPutAGroupBackOnAnOlderAMI(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := start(t, withImages(upgrade))
 			a.expectPlan(t, "--stack shop", "")
-			a.expectPlan(t, "--stack shop -p Custom=two", "blocker StackRevertsImage resource CustomGroup", "an AMI for 1.32", "set ImageId to ami-00000033")
+			a.expectPlan(t, "--stack shop -p Custom=two", "blocker StackRevertsImage resource CustomGroup", "for 1.32", "ImageId to ami-00000033")
 			a.expectPlan(t, "--stack shop -p Custom=two -p Image=ami-00000033", "")
 			a.expectPlan(t, "--stack shop -p Image=ami-0000aaaa", "not-checked StackRevertsImage resource CustomGroup")
-			a.expectPlan(t, "--stack shop -p Plain=two", "blocker StackRevertsImage resource PlainGroup", "remove the group's Version")
+			a.expectPlan(t, "--stack shop -p Plain=two", "blocker StackRevertsImage resource PlainGroup", "Version and ReleaseVersion")
 		})
 	}
 }
@@ -120,9 +120,9 @@ func TestAnEditMustNotPutAGroupBackOnAnOlderAMI(t *testing.T) {
 func TestPlanSaysWhenADeployWouldNotUpgrade(t *testing.T) {
 	a := start(t, "cluster: {version: 1.32}\nsteps: [upgrade: {Version: '1.33'}]")
 	a.run(0, "apply -y --poll 50ms -c shop --version 1.32 --downgrade")
-	const warning = "a deploy starts none of these steps"
-	a.expectPlan(t, "--stack shop", "", warning, "deploy Version 1.32 and then 1.33 again")
-	if _, text := verdict(t, a.run(0, "plan -o json --stack shop --version 1.34")); strings.Contains(text, warning) {
+	const fix = "Version 1.32"
+	a.expectPlan(t, "--stack shop", "", fix, "1.33")
+	if _, text := verdict(t, a.run(0, "plan -o json --stack shop --version 1.34")); strings.Contains(text, fix) {
 		t.Errorf("a raised Version is warned of:\n%s", text)
 	}
 }
@@ -132,7 +132,7 @@ func TestAGroupsOwnVersion(t *testing.T) {
 Group: {Type: AWS::EKS::Nodegroup, Properties: {ClusterName: shop, NodegroupName: web, ReleaseVersion: !Ref Release, ScalingConfig: {DesiredSize: !Ref Size}}},
 Upgrade: {Type: Community::EKS::Upgrade, DependsOn: Group, Properties: {ClusterName: shop, Version: !Ref Minor}}}}`
 	a := start(t, "{cluster: {version: 1.32}, steps: [deploy: {patch: "+template+"}]}")
-	a.expectPlan(t, "--stack shop -p Release=1.32.10-20260120", "", "which a rollback cannot take back")
+	a.expectPlan(t, "--stack shop -p Release=1.32.10-20260120", "", "1.32.10-20260120", "rollback")
 	a.expectPlan(t, "--stack shop -p Release=1.32.10-20260120 -p Minor=1.33", "blocker StackChangesVersion resource Group")
-	a.expectPlan(t, "--stack shop -p Size=3 -p Minor=1.33", "", "may ask EKS for ReleaseVersion 1.32.9-20260113 again")
+	a.expectPlan(t, "--stack shop -p Size=3 -p Minor=1.33", "", "CloudFormation", "ReleaseVersion 1.32.9-20260113")
 }

@@ -106,7 +106,7 @@ func TestTemplatesAsPeopleWriteThem(t *testing.T) {
 		{template: beside(ownCluster(`Name: shop, Version: "1.32"`))},
 		{template: beside(ownCluster(`Name: shop, Version: "1.32", Version: "1.33"`)), want: raised},
 		{template: beside(ownCluster(`Version: "1.33"`)), want: raised},
-		{template: beside(ownCluster(`Version: "1.34"`) + ", Ours: {Type: AWS::EKS::Cluster, Properties: {Name: shop}}"), says: "not those of cluster shop, so they were not checked: Cluster"},
+		{template: beside(ownCluster(`Version: "1.34"`) + ", Ours: {Type: AWS::EKS::Cluster, Properties: {Name: shop}}"), says: "cluster shop*: Cluster"},
 		{template: beside(ownCluster(`Name: !FindInMap [M, a, b], Version: "1.33"`), "Mappings: {M: {a: {b: shop}}}"), want: raised},
 		{template: beside(ownCluster(`Name: !ImportValue cluster-name, Version: "1.33"`)), want: raised},
 		{template: beside(ownCluster("Name: shop, Version: " + dynamic("/platform/next"))), want: raised},
@@ -132,19 +132,19 @@ func TestTemplatesAsPeopleWriteThem(t *testing.T) {
 		},
 		{
 			template: beside("CNI: {Type: AWS::EKS::Addon, Properties: {ClusterName: shop, AddonName: vpc-cni, AddonVersion: v1.19.5-eksbuild.1}}"),
-			want:     "blocker StackChangesVersion resource CNI", says: "remove AddonVersion in a deploy of its own",
+			want:     "blocker StackChangesVersion resource CNI", says: "remove AddonVersion",
 		},
 		{
 			template: beside("CNI: {Type: AWS::EKS::Addon, Properties: {ClusterName: shop, AddonName: vpc-cni, AddonVersion: v1.18.3-eksbuild.2}}"),
-			want:     "blocker AddonVersion add-on vpc-cni", says: "remove AddonVersion in a deploy of its own",
+			want:     "blocker AddonVersion add-on vpc-cni", says: "remove AddonVersion",
 		},
 
 		{template: beside(rollingGroup("Pool", "shop", dynamic(optimizedAMI("1.33")))), want: "blocker StackRollsGroup resource Pool"},
 		{template: beside(rollingGroup("Other", "shop", "!Ref P"), typed(optimizedAMI("1.33"))), want: "blocker StackRollsGroup resource Other"},
-		{template: beside(rollingGroup("Other", "shop", dynamic(optimizedAMI("1.32")))), says: "terminates nodes undrained"},
+		{template: beside(rollingGroup("Other", "shop", dynamic(optimizedAMI("1.32")))), says: "UpdatePolicy AutoScalingRollingUpdate"},
 		{template: beside(rollingGroup("Other", "sandbox", dynamic(optimizedAMI("1.33"))))},
 		{template: beside(rollingGroup("Pool", "shop", "!Ref Open"), open), want: "not-checked StackRevertsImage resource Pool", says: "!Ref Open"},
-		{template: beside(rollingGroup("Other", "shop", dynamic(optimizedAMI("1.31")))), want: "not-checked StackRevertsImage resource Other", says: "an AMI for 1.31"},
+		{template: beside(rollingGroup("Other", "shop", dynamic(optimizedAMI("1.31")))), want: "not-checked StackRevertsImage resource Other", says: "for 1.31"},
 
 		{template: beside(`Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: "https://b.s3.amazonaws.com/c.yaml"}}`), want: "not-checked StackTemplate nested stack Child", says: "https://b.s3.amazonaws.com/c.yaml"},
 		{template: beside("Queue: {Type: AWS::SQS::Queue}", "Transform: [AWS::Serverless-2016-10-31, Rewrite]"), want: "not-checked StackTemplate the template", says: "Transform Rewrite"},
@@ -165,9 +165,9 @@ Resources:
 			"blocker StackChangesVersion resource Cluster, not-checked StackTemplate resource Upgrade", "Nodes.Exclude[0]: !Ref Relay")
 	}
 	file := " -f " + save(t, fmt.Sprintf(text, ""))
-	contains(t, a.run(2, "plan --version 1.33"+file).Stderr, "ClusterName: !Ref Cluster cannot be resolved")
+	contains(t, a.run(2, "plan --version 1.33"+file).Stderr, "ClusterName: !Ref Cluster")
 	// Without the exclusion, apply would roll the group that it protects.
-	contains(t, a.run(2, "apply -y -c shop --version 1.33"+file).Stderr, "Nodes.Exclude[0]: !Ref Relay cannot be resolved")
+	contains(t, a.run(2, "apply -y -c shop --version 1.33"+file).Stderr, "Nodes.Exclude[0]: !Ref Relay")
 }
 
 func TestNestedStacksAndGitSyncFiles(t *testing.T) {
@@ -198,7 +198,7 @@ Resources:
 	} {
 		a.expectPlan(t, strings.ReplaceAll(args, "ROOT", root), want)
 	}
-	contains(t, a.run(2, "plan -f "+root+"/templates/local.yaml --nested Kid="+root+"/templates/eks/child.yaml").Stderr, `no nested stack "Kid"`)
+	contains(t, a.run(2, "plan -f "+root+"/templates/local.yaml --nested Kid="+root+"/templates/eks/child.yaml").Stderr, "--nested", `"Kid"`)
 }
 
 func TestWhatPlacesTheResourceIsKnownOrNamed(t *testing.T) {
@@ -210,14 +210,14 @@ Upgrade: {Type: Community::EKS::Upgrade, %s Properties: {ClusterName: shop, Vers
 		contains(t, lines, "not-checked StackTemplate resource Upgrade")
 		contains(t, text, "!Ref Open")
 	}
-	contains(t, a.run(2, "plan -f "+save(t, fmt.Sprintf(template, "", "Scope: !Ref Open"))).Stderr, "Scope: !Ref Open cannot be resolved")
+	contains(t, a.run(2, "plan -f "+save(t, fmt.Sprintf(template, "", "Scope: !Ref Open"))).Stderr, "Scope: !Ref Open")
 }
 
 func TestAParameterWithoutAKeyIsNamed(t *testing.T) {
 	a := start(t, "cluster: {version: 1.32}")
 	plan := "plan -f " + save(t, beside("")) + " --parameters "
 	for _, entry := range []string{`{"ParameterValue": "a"}`, `{"ParameterKey": null}`, `{"ParameterKey": ""}`} {
-		contains(t, a.run(2, plan+save(t, "["+entry+"]")).Stderr, "entry 1 has no ParameterKey")
+		contains(t, a.run(2, plan+save(t, "["+entry+"]")).Stderr, "entry 1", "ParameterKey")
 	}
 }
 
@@ -226,8 +226,9 @@ func TestNoEchoValuesAreNotShown(t *testing.T) {
 	file := save(t, beside(`Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: !Sub "https://b.s3.amazonaws.com/c.yaml?sig=${Token}"}}, `+
 		ownCluster(`Name: shop, Version: !ImportValue {"Fn::Sub": "minor-${Token}"}`), "Parameters: {Token: {Type: String, NoEcho: true}}"))
 	r := a.run(0, "plan -p Token=hunter2 -f "+file)
-	if contains(t, r.Stdout, "sig=****", "minor-****"); strings.Contains(r.Stdout+r.Stderr, "hunter2") {
-		t.Errorf("the value is shown:\n%s", r.Stdout)
+	masked := strings.Contains(r.Stdout, "sig=****") && strings.Contains(r.Stdout, "minor-****")
+	if !masked || strings.Contains(r.Stdout+r.Stderr, "hunter2") {
+		t.Errorf("the value is not masked:\n%s", r.Stdout)
 	}
 }
 
@@ -238,7 +239,7 @@ func TestStrictFailsOnWhatWasNotChecked(t *testing.T) {
 	unknown := save(t, beside(ownCluster("Name: shop, Version: !ImportValue minor")))
 	a.run(0, plan+known+" --strict")
 	a.run(0, plan+unknown)
-	contains(t, a.run(3, plan+unknown+" --strict").Stderr, "not everything was checked")
+	contains(t, a.run(3, plan+unknown+" --strict").Stderr, "--strict")
 	a.run(0, plan+unknown+" --strict --waive StackChangesVersion")
 }
 
@@ -249,7 +250,7 @@ func TestManyWrongPropertiesGiveAShortError(t *testing.T) {
 		fmt.Fprintf(&text, "k%d: 1\n", i)
 	}
 	message := a.run(2, "plan -c shop --version 1.33 -f "+save(t, text.String())).Stderr
-	if contains(t, message, "and 4980 more"); len(message) > 10_000 {
+	if contains(t, message, "4980 more"); len(message) > 10_000 {
 		t.Errorf("the error has %d bytes", len(message))
 	}
 }

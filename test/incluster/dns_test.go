@@ -51,7 +51,7 @@ func TestNoCoreDNSPodIsEvictedBeforeItsPDBCountsTheExtraReplica(t *testing.T) {
 	admitSystemPods(t, c, false)
 	c.Play(`
 upgrade: {Version: "1.33", Nodes: {Drain: {TimeoutMinutes: 1}}}
-expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [budget kube-system/coredns, 2 of its 3 pods are Ready]}`)
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: ["pod kube-system/coredns-*kube-system/coredns *0 disruptions", 2 of *3 pods]}`)
 	equal(t, "evictions without the extra replica", len(watcher.AssertClean(t).Evictions), 0)
 	equal(t, "replicas after the rollback", replicas(c), "coredns=2")
 

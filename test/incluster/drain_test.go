@@ -9,6 +9,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -27,7 +28,7 @@ func TestTheDrainFollowsKubectlsRules(t *testing.T) {
 	cli := built.NewCLI(t, c.World)
 	watcher := c.Watch(t, incluster.Person)
 
-	if r := cli.Run(1, "drain", "-c", "shop", "-y", node); !strings.Contains(r.Stderr, "pod default/bare has no controller") {
+	if r := cli.Run(1, "drain", "-c", "shop", "-y", node); !pattern.Glob("*pod default/bare*controller*", r.Stderr) {
 		t.Errorf("the refusal is %q", r.Stderr)
 	}
 	equal(t, "evictions before a refusal", len(watcher.Report(t).Evictions), 0)
@@ -57,7 +58,7 @@ func TestDeletingPastABudgetIsOptIn(t *testing.T) {
 	c.Deploy(t, service("cart", 1, "0"))
 	c.Settle(t)
 	const forced = `upgrade: {Version: "1.33", Nodes: {Force: true, Drain: {TimeoutMinutes: 1}}}`
-	c.Play(forced + "\nexpect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [needs the rights to delete pods], changes: []}")
+	c.Play(forced + "\nexpect: {stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [delete pods, KubernetesAccess], changes: []}")
 	c.Grant("rbac-force.yaml")
 	watcher := c.Watch(t, incluster.Handler)
 	c.Play(forced + "\nexpect: {status: Complete}")

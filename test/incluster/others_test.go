@@ -67,7 +67,7 @@ func TestKarpenterIsHeldUntilTheNodePhaseAndThenWatched(t *testing.T) {
 	}
 	const own = "auto:20% follows:20% pinned:20%"
 
-	c.Play(`{upgrade: {Version: "1.34"}, expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [nodes of the hybrid kind, KubeletSkew], changes: []}}`)
+	c.Play(`{upgrade: {Version: "1.34"}, expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [hybrid, KubeletSkew], changes: []}}`)
 	c.Get("delete", "node", "basement")
 	addNode(t, c, "basement-next", "1.32", map[string]string{"eks.amazonaws.com/compute-type": "hybrid"})
 
@@ -77,7 +77,7 @@ func TestKarpenterIsHeldUntilTheNodePhaseAndThenWatched(t *testing.T) {
 	alias("al2023@v20260101")
 	c.Play(`
 upgrade: {Version: "1.34", Nodes: {Exclude: [follows]}}
-expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [has no image for 1.34, Nodes.Exclude cannot keep Karpenter], changes: []}`)
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [al2023@v20260101*1.34, Nodes.Exclude*Drifted], changes: []}`)
 	c.Play(`outside: {parameters: {/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/amazon-eks-node-al2023-x86_64-standard-1.34-v20260101/image_id: ami-00000034}}`)
 
 	c.Play(`{upgrade: {Version: "1.34"}, disableRollback: true, faults: [{call: eks:UpdateClusterVersion, kind: denied}], expect: {stack: UPDATE_FAILED}}`)
@@ -102,7 +102,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [has no image for 1.34, Nodes.
 upgrade: {Version: "1.34"}
 expect:
   status: Partial
-  message: ["node pool pinned is on 1.32 (EC2NodeClass pinned pins its AMI)", nodes of the hybrid kind are on 1.32]
+  message: [node pool pinned*1.32*EC2NodeClass pinned, hybrid*1.32]
   saw: ["log *updated*node pool follows*"]
   never: ["log *updating*node pool pinned*"]`)
 	equal(t, "annotations left", c.Get("get", "nodepools", "-o", "jsonpath={..annotations.eks-upgrade/undo}"), "")
@@ -116,7 +116,7 @@ func TestStaleFargatePodsAreEvictedOnRequestOneOfAWorkloadAtATime(t *testing.T) 
 	c.Settle(t)
 	c.Deploy(t, lab.Deployment{Name: "api", Replicas: 2, Pod: lab.Pod{CPU: "3", StartDelay: time.Second}})
 	c.Settle(t)
-	c.Play(`{upgrade: {Version: "1.33"}, expect: {status: Partial, message: [Fargate pods are on 1.32]}}`)
+	c.Play(`{upgrade: {Version: "1.33"}, expect: {status: Partial, message: [Fargate pods*1.32*Nodes.Fargate]}}`)
 
 	var owners sync.WaitGroup
 	defer owners.Wait()
@@ -140,7 +140,7 @@ func TestAnImageWhosePodsDoNotStartIsTakenBack(t *testing.T) {
 	when(c, "control-plane 1.33", func() {
 		c.Get("patch", "-n", "kube-system", "deployment/coredns", "-p", `{"spec":{"template":{"metadata":{"annotations":{"lab.eks-upgrade.test/unready":"true"}}}}}`)
 	})
-	c.Play(`{upgrade: {Version: "1.33"}, expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [on v1.12.1-eksbuild.2, left on v1.11.4-eksbuild.2], never: [launched]}}`)
+	c.Play(`{upgrade: {Version: "1.33"}, expect: {stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [v1.12.1-eksbuild.2*Ready*v1.11.4-eksbuild.2], never: [launched]}}`)
 	if image := c.Get("get", "-n", "kube-system", "deployment/coredns", "-o", "jsonpath={..image}"); !strings.HasSuffix(image, ":v1.11.4-eksbuild.2") {
 		t.Errorf("CoreDNS is left on %s", image)
 	}

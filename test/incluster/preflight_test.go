@@ -176,7 +176,7 @@ func TestARemovedAPIIsFoundWhereverItIsUsed(t *testing.T) {
 upgrade: {Version: "1.32", Preflight: {HelmReleases: true}}
 expect:
   stack: UPDATE_ROLLBACK_COMPLETE
-  reason: ["FlowSchema old: kubectl writes it as flowcontrol.apiserver.k8s.io/v1beta3, which 1.32 removes"]
+  reason: [FlowSchema old*kubectl*flowcontrol.apiserver.k8s.io/v1beta3*1.32, RemovedAPI]
   count: {"log *not-checked*": 1, "log *not-checked*Helm releases*": 1}
   changes: []`)
 	c.Grant("rbac-helm.yaml")

@@ -96,13 +96,14 @@ func TestABlockingBudgetFailsTheUpdateByNameAndARedeployFinishes(t *testing.T) {
 
 	c.Play(`
 upgrade: {Version: "1.33"}
-expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [budget shop/cart, BlockingBudget], changes: []}`)
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [shop/cart, BlockingBudget], changes: []}`)
 	c.Play(`
 upgrade: {Version: "1.33", Preflight: {Waive: [BlockingBudget]}, Nodes: {Surge: 3, Drain: {TimeoutMinutes: 1}}}
 expect:
   stack: UPDATE_ROLLBACK_COMPLETE
-  reason: [pod shop/cart-, is held by budget shop/cart]
-  message: [web keeps, since those nodes hold pods]
+  code: NotStabilized
+  reason: [pod shop/cart-*shop/cart *0 disruptions]
+  message: [Auto Scaling group web*more*pods]
   metrics: {EKSUpgrade/UndoUnfinished: 1}`)
 	equal(t, "replicas after the rollback", replicas(c), "cluster-autoscaler=1 coredns=2")
 	equal(t, "cordoned nodes", c.Get("get", "nodes", "--field-selector=spec.unschedulable=true", "-o", "name"), "node/ip-10-0-0-7.ec2.internal")
@@ -180,7 +181,7 @@ func TestABlueGreenMoveWaitsForRoomAndItsRollbackLeavesEveryPodRunning(t *testin
 	watcher := c.Watch(t, incluster.Handler)
 	c.Play(`
 upgrade: {Version: "1.32", Nodes: {JoinTimeoutMinutes: 1, BlueGreen: [{Old: blue, New: green}]}}
-expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [no node with room for pod shop/cart-, so the old group stays], changes: []}`)
+expect: {stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [Auto Scaling group green*pod shop/cart-], changes: []}`)
 	c.Play(`
 upgrade: {Version: "1.32", Nodes: {BlueGreen: [{Old: blue, New: green}]}}
 fails: [Sibling]
@@ -256,7 +257,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [Function not found], changes:
 	c.Play(`
 upgrade: {Version: "1.32", KubernetesRelay: kube-relay-shop, Addons: {Version: Latest}}
 faults: [{call: lambda:InvokeFunction, kind: conflict, for: 3m}]
-expect: {saw: ["log *waking up*"], changes: []}`)
+expect: {saw: ["log *waiting*relay*Lambda*"], changes: []}`)
 
 	watcher, from := c.Watch(t, incluster.Handler), len(c.Journal.Entries)
 	c.Play(`

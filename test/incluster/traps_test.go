@@ -66,7 +66,7 @@ parameters: {type: io2}
 upgrade: {Version: "1.37"}
 expect:
   stack: UPDATE_ROLLBACK_COMPLETE
-  reason: ["pod default/cloner: it has a gitRepo volume"]
+  reason: [pod default/cloner*gitRepo, VersionTrap]
   count: {"log *warning*VersionTrap*": 5}
   never: ["log *not-checked*VersionTrap*", "log *hunter2*"]
   changes: []`)

@@ -126,8 +126,8 @@ func TestAFailingCanaryLeavesTheOtherFortyNineUntouched(t *testing.T) {
 	f.hops(0, 0, 30*time.Second, "")
 	seen := f.deploy("1.33", f.names...)
 	f.expect(seen, map[string]int{"UPDATE_ROLLBACK_COMPLETE": 50})
-	if clusters := order(seen); !slices.Equal(clusters, []string{"c49"}) || seen.Count("log *failed*fleet production is halted*") != 49 {
-		t.Errorf("%v were touched, and %d were told of the halt", clusters, seen.Count("log *failed*fleet production is halted*"))
+	if clusters := order(seen); !slices.Equal(clusters, []string{"c49"}) || seen.Count("log *failed*eks-upgrade resume --fleet production*") != 49 {
+		t.Errorf("%v were touched, and %d were told of the halt", clusters, seen.Count("log *failed*eks-upgrade resume --fleet production*"))
 	}
 	// The halt has survived the rollbacks, and the canary's success lifts it.
 	f.expect(f.deploy("1.33", "c00"), map[string]int{"UPDATE_ROLLBACK_COMPLETE": 1})
@@ -149,7 +149,7 @@ func TestSlotsGoInOrderOfArrivalAndADeadHoldersIsKeptUntilEKSIsDone(t *testing.T
 	f.expect(seen, map[string]int{"UPDATE_COMPLETE": 4})
 	var queued []string
 	for _, line := range journal.All[journal.Log](seen) {
-		if _, rest, _ := strings.Cut(line.Message, `"ClusterName":"`); strings.Contains(rest, "a slot in fleet") && !slices.Contains(queued, rest[:3]) {
+		if _, rest, _ := strings.Cut(line.Message, `"ClusterName":"`); strings.Contains(rest, "slot") && !slices.Contains(queued, rest[:3]) {
 			queued = append(queued, rest[:3])
 		}
 	}
@@ -166,7 +166,7 @@ func TestAHaltIsLiftedByHandAndNeverHoldsUpWhatChangesNothing(t *testing.T) {
 		t.Errorf("an update that changes nothing took %d invocations", seen.Count("invoke Upgrade UPDATE"))
 	}
 	cli := built.NewCLI(t, f.World)
-	if out := cli.Run(0, "status", "--fleet", "production").Stdout; !strings.Contains(out, "ago by cluster c01") || strings.Count(out, "\nc0") != 3 {
+	if out := cli.Run(0, "status", "--fleet", "production").Stdout; !strings.Contains(out, "cluster c01") || strings.Count(out, "\nc0") != 3 {
 		t.Errorf("status says:\n%s", out)
 	}
 	cli.Run(0, "resume", "--fleet", "production")

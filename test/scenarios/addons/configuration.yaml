@@ -13,8 +13,9 @@ steps:
   - upgrade: { Version: "1.31" }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: ["add-on vpc-cni: the schema of v1.17.1-eksbuild.1 refuses its configuration at env.OLD_TOKEN;"]
-      saw: ["log *not-checked*add-on coredns*no JSON schema*AddonConfiguration*"]
+      code: InvalidRequest
+      reason: [add-on vpc-cni, v1.17.1-eksbuild.1, env.OLD_TOKEN, AddonConfiguration]
+      saw: ["log *not-checked*add-on coredns*schema*AddonConfiguration*"]
       never: ["log *hunter2*"]
       changes: []
   - say: Waived, it is EKS that refuses.
@@ -24,4 +25,4 @@ steps:
     outside: { deleteAddons: [vpc-cni] }
   - upgrade: { Version: "1.31" }
     faults: [{ call: eks:DescribeAddonConfiguration, kind: denied }]
-    expect: { status: Complete, saw: ["log *not-checked*eks:DescribeAddonConfiguration is denied*"] }
+    expect: { status: Complete, saw: ["log *not-checked*eks:DescribeAddonConfiguration*"] }

@@ -6,13 +6,14 @@ steps:
     updates: [{ of: addon kube-proxy, fail: InsufficientNumberOfReplicas, degradedFor: 20m }]
     expect:
       status: Complete
-      message: ["EKS marked the update of add-on kube-proxy as failed, but it is ACTIVE on v1.33.0-eksbuild.2"]
+      message: [add-on kube-proxy, failed, ACTIVE, v1.33.0-eksbuild.2]
       changes: [control-plane 1.33, addon kube-proxy, nodegroup workers]
       atLeast: 35m
   - upgrade: { Version: "1.34" }
     updates: [{ of: addon kube-proxy, fail: InsufficientNumberOfReplicas, degradedFor: 5h }]
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [InsufficientNumberOfReplicas, still DEGRADED after 30 minutes]
+      code: GeneralServiceException
+      reason: [add-on kube-proxy, InsufficientNumberOfReplicas, DEGRADED, 30 minutes]
       changes: [control-plane 1.34, addon kube-proxy]
       within: 50m

@@ -9,11 +9,12 @@ steps:
   - upgrade: { Version: "1.32" }
     expect:
       status: Partial
-      message: ["1.32, but kube-system/kube-proxy runs image v1.31.0-minimal-eksbuild.1 under add-on kube-proxy v1.32.0-eksbuild.2"]
+      message: [kube-system/kube-proxy, v1.31.0-minimal-eksbuild.1, v1.32.0-eksbuild.2, OVERWRITE]
   - say: The add-on's updates will not keep it within the skew policy.
     upgrade: { Version: "1.35" }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [it stays on 1.31, KubeProxySkew]
-      count: { "log *set by hand*ForeignComponent*": 1 }
+      code: InvalidRequest
+      reason: [kube-system/kube-proxy, "1.31", KubeProxySkew]
+      count: { "log *OVERWRITE*ForeignComponent*": 1 }
       changes: []

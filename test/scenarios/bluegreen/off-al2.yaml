@@ -14,7 +14,7 @@ steps:
       scalingGroups: { blue: none size 0 max 0 }
   - outside: { deleteScalingGroups: [blue] }
   - upgrade: { Version: "1.33", Nodes: { BlueGreen: [{ Old: blue, New: green, RemoveRole: "arn:aws:iam::123456789012:role/blue" }] } }
-    expect: { changes: [], message: [Auto Scaling group spare uses it] }
+    expect: { changes: [], message: [role/blue, Auto Scaling group spare] }
   - outside: { deleteScalingGroups: [spare] }
   - say: Without Kubernetes, nodes outside any group could be using the role unseen.
     outside: { access: false }

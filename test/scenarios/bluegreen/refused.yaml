@@ -8,9 +8,9 @@ steps:
         Resources:
           Fresh: { Type: AWS::EKS::Nodegroup, Properties: { ClusterName: shop, NodegroupName: fresh } }
           Upgrade: { Properties: { Nodes: { BlueGreen: [{ Old: blue, New: !Ref Fresh }] } } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [node group fresh, a rollback would delete it], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [node group fresh, rollback, "[BlueGreen]"], changes: [] }
   - upgrade: { Version: "1.32", Nodes: { BlueGreen: [{ Old: blue, New: green }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["green [sg-green] cannot reach blue", SecurityGroups], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: ["green [sg-green]*blue [sg-00000000000000001]", SecurityGroups], changes: [] }
   - outside: { admit: { sg-00000000000000001: [sg-green] } }
   - upgrade: { Version: "1.32", Nodes: { BlueGreen: [{ Old: blue, New: green }] } }
     expect: { status: Complete, changes: [nodegroup blue size 0] }

@@ -9,10 +9,10 @@ steps:
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [CREATE_FAILED, NodeGroupState], never: [kubernetes:PatchNode] }
   - outside: { failNodegroups: { blue: DEGRADED } }
   - upgrade: { Version: "1.32", Nodes: { BlueGreen: [{ Old: blue, New: green }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [shows no other update, the group is DEGRADED], atLeast: 10m, within: 15m }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: ResourceConflict, reason: [eks:UpdateNodegroupConfig, DEGRADED, 10 minutes], atLeast: 10m, within: 15m }
   - outside: { deleteNodegroups: [blue], reconfigure: 70m }
   - upgrade: { Version: "1.33" }
     expect: { status: Complete, atLeast: 80m }
   - outside: { hiddenUpdate: 100h }
   - upgrade: { Version: "1.34" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [refused for 60 minutes], changes: [], within: 70m }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: ResourceConflict, reason: [eks:UpdateClusterVersion, 60 minutes], changes: [], within: 70m }

@@ -9,7 +9,8 @@ steps:
   - upgrade: { Version: "1.35" }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: ["node group workers: its user data has --pod-infra-container-image,", VersionTrap]
+      code: InvalidRequest
+      reason: [node group workers, --pod-infra-container-image, VersionTrap]
       never: ["log *hunter2*"]
       changes: []
   - say: Waived, the new nodes never join.

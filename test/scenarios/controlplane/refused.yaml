@@ -5,7 +5,8 @@ steps:
   - upgrade: { Version: "1.40" }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: ["it offers 1.30, 1.31, 1.32, 1.33, 1.34, 1.35, 1.36, 1.37", has 2 free addresses]
+      code: InvalidRequest
+      reason: ["1.30, 1.31, 1.32, 1.33, 1.34, 1.35, 1.36, 1.37", VersionNotOffered, 2 free, FreeAddresses]
       never: [eks:UpdateClusterVersion]
   - outside: { freeAddresses: 10 }
   - upgrade: { Version: "1.33" }

@@ -8,10 +8,11 @@ steps:
   - upgrade: { Version: "1.33" }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [each of two zones, subnet-b in us-east-1b has 4 free addresses, subnet-c does not exist]
+      code: InvalidRequest
+      reason: [subnet-b*us-east-1b*4 free, subnet-c*not exist, FreeAddresses]
       never: [eks:UpdateClusterVersion]
   - upgrade: { Version: "1.33", Preflight: { Waive: [FreeAddresses] } }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [free IPs], changes: [] }
   - outside: { subnets: { subnet-b: 5 } }
   - upgrade: { Version: "1.33" }
-    expect: { status: Complete, saw: ["log *warning*subnet-c does not exist*FreeAddresses*"] }
+    expect: { status: Complete, saw: ["log *warning*subnet-c*not exist*FreeAddresses*"] }

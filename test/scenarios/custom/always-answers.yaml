@@ -7,7 +7,7 @@ steps:
   - say: The first send fails, so nothing can go on.
     upgrade: { Version: "1.32" }
     faults: [{ call: sqs:SendMessage, kind: denied }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [sqs:SendMessage is denied], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [sqs:SendMessage, not authorized], changes: [] }
   - say: A later one fails, so its message comes again.
     upgrade: { Version: "1.32" }
     faults: [{ call: sqs:SendMessage, kind: internal, nth: 5, times: 14 }]
@@ -16,11 +16,11 @@ steps:
     upgrade: { Version: "1.33" }
     when: [{ line: control-plane, crashes: [{ call: eks:DescribeUpdate, kind: kill-before, times: 10 }] }]
     updates: [{ of: control-plane, takes: 45m }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [kept failing on its message], saw: [message *DeadLetters] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [function*fail], saw: [message *DeadLetters] }
   - say: It dies on the dead letter too.
     upgrade: { Version: "1.34" }
     when: [{ line: control-plane, crashes: [{ call: eks:DescribeUpdate, kind: kill-before, times: 11 }] }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [the function died], saw: [message *DeadLetters] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InternalFailure, reason: [eks-upgrade cleanup], saw: [message *DeadLetters] }
   - say: It dies on the request itself.
     upgrade: { Version: "1.35" }
     crashes: [{ call: eks:DescribeCluster, kind: kill-before, times: 3 }]

@@ -7,6 +7,6 @@ steps:
   - delete: true
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33", Scope: ControlPlane }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [cannot change from shop and All], never: [invoke Upgrade DELETE], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [ClusterName, Scope, shop, All], never: [invoke Upgrade DELETE], changes: [] }
   - upgrade: { ClusterName: other, Version: "1.32" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [cannot change from shop and All], status: Complete }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [ClusterName, Scope, shop, All], status: Complete }

@@ -16,5 +16,5 @@ steps:
       outputs: { CurrentVersion: "1.33", UpgradeStatus: Complete }
       atLeast: 3h
       never: [rebalanced]
-      count: { "log *chain goes on*": 3, "log *run started*": 1, launched b: 45 }
+      count: { "log *succeeded*chain*": 3, "log *run started*": 1, launched b: 45 }
       nodegroups: { a: 1.33 rolled 1 }

@@ -18,13 +18,15 @@ steps:
     faults: [{ call: ec2:RunInstances web, kind: denied }, { call: iam:PassRole custom, kind: denied }]
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: ["node group custom: a dry run of ec2:RunInstances with version 1", iam:PassRole, "Auto Scaling group web: a dry run", LaunchPermission]
+      code: InvalidRequest
+      reason: [node group custom*version 1*iam:PassRole, Auto Scaling group web*ec2:RunInstances, LaunchPermission]
       changes: []
   - upgrade: *next
     faults: [{ call: ec2:RunInstances tuned, kind: denied }, { call: ec2:RunInstances mixed, kind: denied }]
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: ["node group tuned: a dry run of ec2:RunInstances with version 2", "Auto Scaling group mixed: a dry run"]
+      code: InvalidRequest
+      reason: [node group tuned*version 2, Auto Scaling group mixed*ec2:RunInstances, LaunchPermission]
       changes: []
   - upgrade: *next
     faults: [{ call: ec2:RunInstances, kind: throttled, times: 1 }]

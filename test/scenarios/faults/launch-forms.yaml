@@ -25,5 +25,5 @@ steps:
       count:
         ec2:RunInstances reserved: 1
         "log *LaunchPermission*": 2
-        "log *not-checked*node group untyped: its instance type is not known*": 1
-        "log *warning*Auto Scaling group latest: a dry run*": 1
+        "log *not-checked*node group untyped*instance type*LaunchPermission*": 1
+        "log *warning*Auto Scaling group latest*LaunchPermission*": 1

@@ -4,7 +4,7 @@ steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }
     faults: [{ call: eks:UpdateClusterVersion, kind: denied }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [eks:UpdateClusterVersion is denied, AccessDenied] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: AccessDenied, reason: [eks:UpdateClusterVersion] }
   - upgrade: { Version: "1.33" }
     faults: [{ call: iam:PassRole, kind: denied }]
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [iam:PassRole] }

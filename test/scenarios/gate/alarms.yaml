@@ -4,10 +4,10 @@ cluster: { version: 1.32, access: true, scalingGroups: { web: { size: 3 } } }
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33", HealthGate: { Alarms: [erors] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["alarm erors: it does not exist"], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [alarm erors, HealthGate.Alarms, "[Alarm]"], changes: [] }
   - upgrade: { Version: "1.33", HealthGate: { BakeMinutes: 5, Alarms: [errors, sparse] } }
     when: [{ line: finished control-plane, after: 4m, outside: { alarms: { errors: ALARM } } }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [the health gate stopped the run, alarm errors], changes: [control-plane 1.33] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [alarm errors], changes: [control-plane 1.33] }
   - outside: { alarms: { errors: OK } }
   - upgrade: { Version: "1.33", HealthGate: { BakeMinutes: 5, Alarms: [errors, sparse] } }
     when: [{ line: instance web, after: 4m, outside: { alarms: { errors: ALARM } } }]

@@ -11,7 +11,7 @@ cluster:
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["node group a: it runs a custom AMI", node group c], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: ["node group a:", "node group c:", ImageParameter, NodeImage], changes: [] }
   - outside: { launchTemplates: { by-version: { ImageId: ami-00000033 }, by-id: { ImageId: ami-00000032, UserData: unreleased } } }
   - upgrade:
       Version: "1.33"

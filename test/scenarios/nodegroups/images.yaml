@@ -13,7 +13,7 @@ steps:
   - upgrade: { Version: "1.33", Nodes: { MaxParallelGroups: 2, Exclude: [shop/spared] } }
     expect:
       status: Partial
-      message: [spared is on 1.32 (excluded)]
+      message: [node group spared*1.32*excluded]
       atOnce: { nodegroup: 2 }
       nodegroups: { al2023: 1.33 rolled 1 * template 1, bottlerocket: 1.33 rolled 1, windows: 1.33 rolled 1, empty: "1.33", spared: 1.32 rolled 0 }
   - upgrade: { Version: "1.33" }

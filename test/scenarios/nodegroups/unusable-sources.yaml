@@ -8,14 +8,14 @@ steps:
   - upgrade:
       Version: "1.33"
       Nodes: { Groups: [{ Name: custom, ImageId: ami-0badf00d }, { Name: plain, LaunchTemplateVersion: "2" }] }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [ami-0badf00d, "node group plain: version 2", names an AMI], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [ami-0badf00d, node group plain*version 2*ImageId, NodeImage], changes: [] }
   - upgrade:
       Version: "1.33"
       Nodes:
         Groups:
           - { Name: custom, ImageParameter: /aws/service/eks/optimized-ami/1.32/amazon-linux-2023/x86_64/standard/recommended/image_id }
           - { Name: plain, LaunchTemplateVersion: "7" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [not for 1.33 but for 1.32, has no version 7], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [node group custom*1.32, node group plain*version 7, NodeImage], changes: [] }
   - outside: { images: { ami-00000033: 1.33 }, launchTemplates: { custom: { ImageId: ami-00000033, IamInstanceProfile: nodes } } }
   - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: custom, LaunchTemplateVersion: $Latest }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [has IamInstanceProfile], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [node group custom, IamInstanceProfile, NodeImage], changes: [] }

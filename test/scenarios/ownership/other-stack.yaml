@@ -4,12 +4,12 @@ steps:
   - upgrade: { Version: "1.32" }
   - stack: rival
     upgrade: { Version: "1.33", Scope: ControlPlane }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists, stack shop], changes: [] }
+    expect: { stack: ROLLBACK_COMPLETE, code: AlreadyExists, reason: [stack shop], changes: [] }
   - { stack: rival, delete: true }
   - say: The Delete of a stranger touched nothing.
     stack: rival
     upgrade: { Version: "1.32" }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [AlreadyExists] }
+    expect: { stack: ROLLBACK_COMPLETE, code: AlreadyExists }
   - { stack: rival, delete: true }
   - deploy: { patch: { Resources: { Upgrade: { DeletionPolicy: Retain } } } }
   - delete: true

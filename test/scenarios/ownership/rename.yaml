@@ -8,7 +8,7 @@ steps:
     expect: { changes: [], saw: [Upgrade DELETE_COMPLETE] }
   - stack: rival
     upgrade: { Version: "1.32" }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [resource Renamed] }
+    expect: { stack: ROLLBACK_COMPLETE, code: AlreadyExists, reason: [resource Renamed] }
   - deploy:
       remove: [Resources.Renamed]
       patch:

@@ -7,7 +7,7 @@ cluster:
 steps:
   - upgrade: { Version: "1.31" }
   - upgrade: { Version: "1.32" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [flowschemas, argocd (last at 2026-06-01T08, RemovedAPI], never: ["log *old-tool*"], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [flowschemas, argocd*2026-06-01T08, RemovedAPI], never: ["log *old-tool*"], changes: [] }
   - outside:
       insights:
         - { name: lingering, api: /apis/a/v1beta1/things, removedIn: 1.32, caller: argocd, ago: 240h }

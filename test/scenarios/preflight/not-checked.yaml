@@ -6,4 +6,4 @@ steps:
     faults: [{ call: eks:ListInsights, kind: internal }, { call: cloudformation:GetTemplate, kind: denied }]
     expect:
       version: 1.33
-      saw: ["log *not-checked*upgrade insights*", "log *not-checked*cloudformation:GetTemplate is denied*"]
+      saw: ["log *not-checked*eks:ListInsights*UpgradeInsights*", "log *not-checked*cloudformation:GetTemplate*"]

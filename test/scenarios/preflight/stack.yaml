@@ -10,8 +10,8 @@ steps:
           Nodes: { DependsOn: Upgrade }
           Upgrade: { Type: Community::EKS::Upgrade, DependsOn: DNS, Properties: { ClusterName: !Ref Cluster, Version: !Ref KubernetesVersion } }
   - deploy: { parameters: { KubernetesVersion: "1.33" } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["resource Nodes: it moves to 1.33 by itself"], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [resource Nodes*1.33, StackChangesVersion], changes: [] }
   - deploy: { parameters: { KubernetesVersion: "1.33" }, patch: { Resources: { Nodes: { Properties: { Version: "1.32" } } } } }
     expect: { status: Complete, changes: [control-plane 1.33, nodegroup workers], saw: ["log *warning*resource Cluster*StackPinsVersion*"] }
   - deploy: { parameters: { KubernetesVersion: "1.34" } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [the stack pins it at v1.11.3-eksbuild.1], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [add-on coredns, stack*v1.11.3-eksbuild.1, "[AddonVersion]"], changes: [] }

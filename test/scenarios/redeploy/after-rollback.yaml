@@ -6,7 +6,8 @@ steps:
     updates: [{ of: nodegroup b, fail: PodEvictionFailure }]
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [node group b, PodEvictionFailure, ip-10-0-1-7, disruption budget]
+      code: GeneralServiceException
+      reason: [node group b, PodEvictionFailure, ip-10-0-1-7, Nodes.Force]
       changes: [control-plane, addon coredns, nodegroup a, nodegroup b]
   - outside:
       publishImages: [1.33]

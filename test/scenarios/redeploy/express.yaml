@@ -5,7 +5,7 @@ cluster: { version: 1.32, nodegroups: { workers: { size: 1 } } }
 steps:
   - upgrade: { Version: "1.33" }
     express: true
-    expect: { stack: ROLLBACK_COMPLETE, reason: [Express mode], changes: [] }
+    expect: { stack: ROLLBACK_COMPLETE, code: InvalidRequest, reason: [Express mode], changes: [] }
   - delete: true
   - say: What asks for no work succeeds.
     upgrade: { Version: "1.32" }
@@ -16,7 +16,7 @@ steps:
     expect: { status: Complete }
   - upgrade: { Version: "1.32", NodeRefresh: now }
     express: true
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [deploy in the standard mode], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [Express mode, standard], changes: [] }
   - say: It does not ask for a retry either.
     upgrade: { Version: "1.33" }
     express: true
@@ -25,6 +25,6 @@ steps:
   - upgrade: { Version: "1.33" }
     express: true
     disableRollback: true
-    expect: { stack: UPDATE_FAILED, reason: [Express mode], changes: [] }
+    expect: { stack: UPDATE_FAILED, code: InvalidRequest, reason: [Express mode], changes: [] }
   - upgrade: { Version: "1.33" }
     expect: { status: Complete, changes: [control-plane 1.33, nodegroup workers 1.33] }

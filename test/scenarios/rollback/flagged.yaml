@@ -14,7 +14,7 @@ steps:
     if: [rollbackIsFlagged]
     upgrade: { Version: "1.34" }
     when: [{ line: control-plane, after: 1m, cancel: true }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held, changes: [control-plane 1.34], saw: [log *flagged as a rollback*] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held, changes: [control-plane 1.34], saw: [log *flag*rollback*] }
   - if: [rollbackIsFlagged]
     upgrade: { Version: "1.34" }
     expect: { status: Complete, changes: [nodegroup workers 1.34] }

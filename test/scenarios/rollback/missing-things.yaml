@@ -8,7 +8,7 @@ steps:
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held }
   - upgrade: { Version: "1.34" }
     when: [{ line: control-plane, after: 1m, outside: { deleteCluster: true } }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, reason: [there is no cluster shop] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, code: InvalidRequest, reason: [cluster shop, ClusterName] }
   - delete: true
     faults: [{ call: "*", kind: denied }]
     expect: { stack: DELETE_COMPLETE }

@@ -7,7 +7,7 @@ steps:
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, reason: [ServiceUnavailable], count: { eks:UpdateClusterVersion: 1 } }
   - upgrade: { Version: "1.33" }
     when: [{ line: control-plane, after: 1m, faults: [{ call: "*", kind: denied }] }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, reason: [cloudformation:DescribeStacks is denied], count: { eks:UpdateClusterVersion: 1 } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, code: AccessDenied, reason: [cloudformation:DescribeStacks], count: { eks:UpdateClusterVersion: 1 } }
   - wait: 15m
   - upgrade: { Version: "1.34" }
     fails: [Sibling]

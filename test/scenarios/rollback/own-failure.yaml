@@ -15,6 +15,6 @@ steps:
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held, changes: [control-plane 1.33, addon kube-proxy, addon coredns] }
   - upgrade: { Version: "1.33" }
     updates: [{ of: nodegroup, fail: NodeCreationFailure }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held, message: [workers is on 1.32], changes: [addon coredns, nodegroup workers] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Held, message: [node group workers*1.32], changes: [addon coredns, nodegroup workers] }
   - upgrade: { Version: "1.33" }
     expect: { status: Complete, changes: [nodegroup workers] }

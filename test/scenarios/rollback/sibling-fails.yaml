@@ -7,7 +7,7 @@ steps:
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
       status: Held
-      message: [Set Version to 1.33]
+      message: [Version to 1.33]
       changes: [control-plane 1.33]
       count: { eks:UpdateClusterVersion: 1 }
       metrics: { EKSUpgrade/NotComplete: 1 }

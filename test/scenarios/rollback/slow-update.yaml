@@ -5,8 +5,9 @@ steps:
   - upgrade: { Version: "1.33", TimeoutMinutes: 15 }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [TimeoutMinutes (15) passed, node group workers]
-      message: [EKS is still at work]
+      code: NotStabilized
+      reason: [TimeoutMinutes*15, node group workers]
+      message: [EKS*still*node group workers]
       within: 50m
   - only: custom
     wait: 1h

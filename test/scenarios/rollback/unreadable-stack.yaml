@@ -4,7 +4,7 @@ steps:
   - upgrade: { Version: "1.33" }
   - upgrade: { Version: "1.34" }
     faults: [{ call: cloudformation:DescribeStacks, kind: denied }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, reason: [cloudformation:DescribeStacks is denied], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, status: Unknown, code: AccessDenied, reason: [cloudformation:DescribeStacks], changes: [] }
   - say: The record tells the rollback of a lowered version from an upgrade.
     upgrade: { Version: "1.32" }
     fails: [Sibling]

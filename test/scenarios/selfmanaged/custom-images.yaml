@@ -5,10 +5,10 @@ cluster: { version: 1.32, access: true, scalingGroups: { web: { size: 2, image: 
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [group web, custom or deregistered AMI], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [Auto Scaling group web, ImageParameter, NodeImage], changes: [] }
   - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageId: ami-0000dead }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [cannot launch], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [ami-0000dead, NodeImage], changes: [] }
   - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageId: ami-10000032 }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["joined with 1.32, not 1.33"], scalingGroups: { web: 1.32 size 2 max 4 replaced 1 launches 1 } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [node ip-*1.32, "1.33", AMI], scalingGroups: { web: 1.32 size 2 max 4 replaced 1 launches 1 } }
   - upgrade: { Version: "1.33", Nodes: { Groups: [{ Name: web, ImageParameter: "/images/web/{version}" }] } }
     expect: { status: Complete }

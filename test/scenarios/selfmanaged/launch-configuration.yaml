@@ -3,7 +3,7 @@ cluster: { version: 1.32, access: true, scalingGroups: { old: { size: 2, launchC
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [launch configuration old-1, move it to a launch template], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [launch configuration old-1, launch template, NodeImage], changes: [] }
   - upgrade: { Version: "1.33", Nodes: { Exclude: [old] } }
     expect: { status: Partial }
   - outside: { relaunch: { old: { launchConfiguration: true, version: 1.33 } } }

@@ -13,6 +13,7 @@ steps:
     disableRollback: true
     expect:
       stack: UPDATE_FAILED
+      code: NotStabilized
       reason: [Auto Scaling group a, 3 minutes]
       count: { launched: 3 }
       scalingGroups:

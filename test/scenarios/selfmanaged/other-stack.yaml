@@ -3,6 +3,6 @@ cluster: { version: 1.32, access: true, scalingGroups: { theirs: { size: 1, stac
 steps:
   - upgrade: { Version: "1.32" }
   - upgrade: { Version: "1.33" }
-    expect: { status: Partial, message: [belongs to stack eksctl-shop-nodegroup], changes: [control-plane 1.33] }
+    expect: { status: Partial, message: [Auto Scaling group theirs, stack eksctl-shop-nodegroup], changes: [control-plane 1.33] }
   - upgrade: { Version: "1.33", NodeRefresh: now, Nodes: { Groups: [{ Name: theirs }] } }
     expect: { status: Complete }

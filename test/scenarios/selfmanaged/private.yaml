@@ -3,4 +3,4 @@ only: registry
 cluster: { version: 1.32, access: true, private: true, scalingGroups: { web: {} } }
 steps:
   - upgrade: { Version: "1.33" }
-    expect: { stack: ROLLBACK_COMPLETE, reason: [cannot be reached, KubernetesRelay, inside the VPC], changes: [], within: 1m, saw: ["log *a retry*cannot be reached*"] }
+    expect: { stack: ROLLBACK_COMPLETE, code: InvalidRequest, reason: [template/relay.yaml, KubernetesRelay, VPC, KubernetesAccess], changes: [], within: 1m, saw: ["log *retry*Kubernetes API*"] }

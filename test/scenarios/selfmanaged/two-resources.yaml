@@ -25,4 +25,4 @@ steps:
               LaunchTemplateData:
                 ImageId: "{{resolve:ssm:/aws/service/eks/optimized-ami/1.33/amazon-linux-2023/x86_64/standard/recommended/image_id}}"
           All: { Type: Community::EKS::Upgrade, Properties: { ClusterName: shop, Version: !Ref KubernetesVersion } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [use two resources], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [Scope ControlPlane, Scope Nodes, NodeImage], changes: [] }

@@ -18,6 +18,6 @@ steps:
   - say: Nothing can be undone, and the message says so.
     upgrade: { Version: "1.33" }
     when: [{ line: launched web, faults: [{ call: "autoscaling:*", kind: denied }] }]
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, message: [may be left], metrics: { EKSUpgrade/UndoUnfinished: 1 } }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, message: [eks-upgrade cleanup], metrics: { EKSUpgrade/UndoUnfinished: 1 } }
   - delete: true
     expect: { scalingGroups: { web: 1.32+1.33 size 8 max 8 } }

@@ -11,12 +11,12 @@ steps:
           App: { Type: AWS::SSM::Parameter, DependsOn: [Upgrade, DNS], Properties: { Type: String, Value: !Ref Minor } }
   - say: The pin stays.
     deploy: { parameters: { Minor: "1.32" } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["[AddonVersion]", remove AddonVersion in a deploy of its own], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["[AddonVersion]", remove AddonVersion], changes: [] }
   - say: It has been raised by the time the upgrade begins.
     deploy: { parameters: { Minor: "1.32", Pin: v1.11.4-eksbuild.2 } }
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
-      reason: [StackChangesVersion, remove AddonVersion in a deploy of its own]
+      reason: [resource DNS, StackChangesVersion, remove AddonVersion]
       never: [control-plane]
       addons: { coredns: v1.11.1-eksbuild.9 }
   - say: It would be raised afterwards.

@@ -22,4 +22,4 @@ steps:
   - deploy:
       parameters: { Minor: "1.33", GroupMinor: "1.33" }
       patch: { Resources: { Cluster: { Properties: { AccessConfig: { AuthenticationMode: API } } } } }
-    expect: { version: 1.33, count: { "log *warning*resource Group*because of Cluster*": 1 } }
+    expect: { version: 1.33, count: { "log *warning*resource Group* Cluster*StackChangesVersion*": 1 } }

@@ -6,4 +6,4 @@ steps:
       remove: [Resources.Nodes, Resources.App]
   - deploy: { patch: { Resources: { Upgrade: { Type: Community::EKS::Upgrade, Properties: { ClusterName: shop, Version: !Ref KubernetesVersion } } } } }
   - deploy: { parameters: { KubernetesVersion: "1.33" } }
-    expect: { status: Complete, version: 1.33, saw: ["log *warning*resource Cluster*it has begun*"] }
+    expect: { status: Complete, version: 1.33, saw: ["log *warning*resource Cluster*docs/adopting.md*StackChangesVersion*"] }

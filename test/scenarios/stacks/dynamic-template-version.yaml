@@ -15,4 +15,4 @@ steps:
             Properties:
               { ClusterName: shop, NodegroupName: workers, Version: "1.32", LaunchTemplate: { Name: workers, Version: "{{resolve:ssm:/launch/version}}" } }
   - deploy: { parameters: { Minor: "1.33" } }
-    expect: { version: 1.33, count: { "log *not-checked*resource Group*whether its launch template changes*": 1 } }
+    expect: { version: 1.33, count: { "log *not-checked*resource Group*launch template*StackChangesVersion*": 1 } }

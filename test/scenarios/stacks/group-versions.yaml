@@ -28,4 +28,4 @@ steps:
     expect:
       status: Complete
       version: 1.33
-      count: { "log *warning*resource First*it has begun*StackChangesVersion*": 1, "log *warning*resource Last*because of First*": 1 }
+      count: { "log *warning*resource First*rollback*docs/adopting.md*StackChangesVersion*": 1, "log *warning*resource Last* First*StackChangesVersion*": 1 }

@@ -14,4 +14,4 @@ steps:
   - deploy:
       parameters: { Minor: "1.33" }
       patch: { Resources: { Groups: { Properties: { TemplateURL: ../testdata/frozen-group.yaml } } } }
-    expect: { status: Complete, nodegroups: { workers: 1.33 }, count: { "log *not-checked*resource Groups/Workers*another template*": 1 } }
+    expect: { status: Complete, nodegroups: { workers: 1.33 }, count: { "log *not-checked*resource Groups/Workers*nested stack Groups*": 1 } }

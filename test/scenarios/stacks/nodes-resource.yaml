@@ -11,7 +11,7 @@ steps:
   - deploy: { parameters: { Minor: "1.33" }, patch: { Resources: { Nodes: { Properties: { Nodes: { Exclude: [b] }, HealthGate: { BakeMinutes: 45 }, TimeoutMinutes: 30 } } } } }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["ControlPlane:", UnknownName, KubernetesAccess, "[Timeout]"], changes: [] }
   - deploy: { parameters: { Minor: "1.33" }, patch: { Resources: { Nodes: { Properties: { TimeoutMinutes: soon } } } } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: ["ControlPlane: resource Nodes: its properties are invalid"], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: ["ControlPlane: *resource Nodes", TimeoutMinutes, StackTemplate], changes: [] }
   - deploy:
       parameters: { Minor: "1.33" }
       remove: [Resources.Nodes.Properties.TimeoutMinutes, Resources.Nodes.Properties.HealthGate]

@@ -5,10 +5,10 @@ steps:
   - upgrade: { Version: "1.33", Continues: true }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [Continues, LastLink], changes: [] }
   - upgrade: { Version: "1.33", TimeoutMinutes: 30, HealthGate: { BakeMinutes: 10 } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [bakes alone take 30 minutes, "[Timeout]"], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [bake, 30 minutes, "[Timeout]"], changes: [] }
   - only: custom
     upgrade: { Version: "1.33", HealthGate: { BakeMinutes: 20 } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [a custom resource allows 53], changes: [] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [custom resource*53, "[Timeout]"], changes: [] }
   - only: registry
     upgrade: { Version: "1.33", HealthGate: { BakeMinutes: 30 } }
     expect: { status: Complete, atLeast: 100m }

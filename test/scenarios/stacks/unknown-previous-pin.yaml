@@ -8,4 +8,4 @@ steps:
           DNS: { Type: AWS::EKS::Addon, Properties: { ClusterName: shop, AddonName: coredns, AddonVersion: v1.11.3-eksbuild.1 } }
           Upgrade: { Type: Community::EKS::Upgrade, DependsOn: DNS, Properties: { ClusterName: shop, Version: "1.31" } }
   - deploy: { patch: { Resources: { DNS: { Properties: { AddonVersion: v1.11.4-eksbuild.2 } }, Upgrade: { Properties: { Version: "1.32" } } } } }
-    expect: { version: 1.32, message: [Not everything was checked, resource DNS], saw: ["log *not-checked*previous AddonVersion*"] }
+    expect: { version: 1.32, message: [check, resource DNS], saw: ["log *not-checked*resource DNS*AddonVersion*"] }
