@@ -43,7 +43,8 @@ func (j *judge) repliesAreWellFormed() {
 func (j *judge) callsAreAllowed() {
 	for _, call := range journal.All[*journal.Call](j.Entries) {
 		denied := strings.HasPrefix(call.Error, "AccessDenied") || call.Error == "UnauthorizedOperation"
-		if call.Error == wire.NotSimulatedCode || strings.HasPrefix(call.Error, "ExpiredToken") || denied && !j.Disturbed {
+		roleLacksIt := denied && !j.Faulted[call] && !j.OthersChanged
+		if call.Error == wire.NotSimulatedCode || strings.HasPrefix(call.Error, "ExpiredToken") || roleLacksIt {
 			j.breach("%s got %s", call.Line(), call.Error)
 		}
 		if call.Writes && call.By != nil && call.By.Action == journal.Read {

@@ -11,7 +11,7 @@ import (
 
 // Breach is one broken promise.
 type Breach struct {
-	// Promise is "P1" to "P9", or "contract" for what any handler owes CloudFormation and its user.
+	// Promise is "P1" to "P9", "gate" for the health gate, or "contract" for what any handler owes CloudFormation and its user.
 	Promise string
 	Detail  string
 }
@@ -21,12 +21,16 @@ func (b Breach) Error() string { return b.Promise + " is broken: " + b.Detail }
 // Stretch is a part of a journal, and what the scenario did to the handler meanwhile.
 type Stretch struct {
 	journal.Entries
-	// Disturbed means that calls were made to fail, or that others changed the cluster.
-	Disturbed bool
+	// Faulted has the calls that were made to fail.
+	Faulted map[*journal.Call]bool
+	// OthersChanged means that others changed the account while the handler was at work.
+	OthersChanged bool
 	// Final is the cluster, and Marks the temporary changes in Kubernetes, if the stretch ends with a stack at rest.
 	Final *journal.Cluster
 	Marks []string
 }
+
+func (s Stretch) disturbed() bool { return len(s.Faulted) > 0 || s.OthersChanged }
 
 type judge struct {
 	Stretch

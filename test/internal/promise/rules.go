@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -95,7 +96,7 @@ func (j *judge) budgetsHold() {
 			j.breach("%s took away a node that was not drained", c.Line())
 		}
 		// Others may have taken the replacement away, or asked for more, a moment before.
-		if noSurge := strings.Contains(template.Format(c.By.Declared["Nodes"]), `"Surge":"0"`); c.Unreplaced && !noSurge && !j.Disturbed {
+		if noSurge := strings.Contains(template.Format(c.By.Declared["Nodes"]), `"Surge":"0"`); c.Unreplaced && !noSurge && !j.OthersChanged {
 			j.breach("%s took away a node whose replacement was not Ready", c.Line())
 		}
 	}
@@ -110,7 +111,7 @@ func (j *judge) nothingIsLeft() {
 			return i.Reply != nil && strings.Contains(i.Reply.Message+i.Reply.Model.Text("Message"), text)
 		})
 	}
-	if j.Disturbed && (told("may be left") || j.Count("invoke * DELETE") > 0 && j.Count("log *may be left*") > 0) {
+	if j.disturbed() && (told("may be left") || j.Count("invoke * DELETE") > 0 && j.Count("log *may be left*") > 0) {
 		return
 	}
 	marks := j.Marks
@@ -139,17 +140,48 @@ func (j *judge) deleteIsHarmless() {
 }
 
 func (j *judge) refusalsComeFirst() {
+	calls := journal.All[*journal.Call](j.Entries)
 	for _, i := range j.answered(journal.Failed) {
-		moved := slices.ContainsFunc(j.changes, func(c *journal.Change) bool {
-			return c.Kind == journal.ControlPlane && c.By.Operation == i.Operation && c.By.Resource == i.Resource
+		move := slices.IndexFunc(j.Entries, func(e journal.Entry) bool {
+			c, ok := e.(*journal.Change)
+			return ok && c.Kind == journal.ControlPlane && sameRequest(c.By, i)
 		})
-		refused := i.Reply.ErrorCode == "InvalidRequest" || slices.ContainsFunc(journal.All[*journal.Call](j.Entries), func(c *journal.Call) bool {
-			return c.By == i && c.Writes && c.Error == "InvalidParameterException" && c.Action != "eks:UpdateClusterVersion"
+		own := callsBy(calls, func(by *journal.Invocation) bool { return by == i })
+		refused := i.Reply.ErrorCode == "InvalidRequest" || slices.ContainsFunc(own, func(c *journal.Call) bool {
+			return c.Writes && c.Error == "InvalidParameterException" && c.Action != "eks:UpdateClusterVersion"
 		})
-		if moved && refused && !j.Disturbed {
+		if move < 0 || !refused || j.OthersChanged {
+			continue
+		}
+		// A fault excuses the refusal only if it hid something from the checks, or from the invocation that refused.
+		checks := callsBy(journal.All[*journal.Call](j.Entries[:move]), func(by *journal.Invocation) bool { return sameRequest(by, i) })
+		checks = slices.DeleteFunc(checks, func(c *journal.Call) bool { return c.Writes })
+		if !j.unanswered(checks) && !j.unanswered(own) {
 			j.breach("this came after the control plane had moved: %s", i.Reply.Message)
 		}
 	}
+}
+
+func sameRequest(a, b *journal.Invocation) bool {
+	return a != nil && a.Operation == b.Operation && a.Resource == b.Resource
+}
+
+func callsBy(calls []*journal.Call, wanted func(*journal.Invocation) bool) (found []*journal.Call) {
+	for _, c := range calls {
+		if wanted(c.By) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// unanswered reports whether a fault struck one of the calls, and no later try got through. The log does not count.
+func (j *judge) unanswered(calls []*journal.Call) bool {
+	lastFailed := map[string]bool{}
+	for _, c := range calls {
+		lastFailed[c.Line()] = j.Faulted[c] && !strings.HasPrefix(c.Action, "logs:")
+	}
+	return slices.Contains(slices.Collect(maps.Values(lastFailed)), true)
 }
 
 func (j *judge) successIsTrue() {

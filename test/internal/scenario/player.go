@@ -24,7 +24,7 @@ type Options struct {
 	Story io.Writer
 	// Verbose adds the handler's log and its failed calls to the story.
 	Verbose bool
-	// Lenient lets trouble fail to come, as it may in steps that were made up at random.
+	// Lenient lets trouble fail to come, as it may in steps that were made up at random. Any other error stays.
 	Lenient bool
 }
 
@@ -106,6 +106,7 @@ func (p *Player) Step(step Step) error {
 	return p.Run(func(process *clock.Process) error {
 		t := &turn{Player: p, stack: cmp.Or(step.Stack, defaultName)}
 		from, began := len(p.Journal.Entries), p.Clock.Now()
+		t.watchFaults()
 		t.inject(step.Trouble)
 		if err := expect.checkRefusal(t.act(process, step)); err != nil {
 			return err
@@ -114,7 +115,7 @@ func (p *Player) Step(step Step) error {
 		if step.Upgrade != nil || step.Deploy != nil || step.RollBack != nil || step.Delete {
 			seen.stack = t.Stacks.Latest(t.stack)
 		}
-		stretch := promise.Stretch{Entries: seen.Entries, Disturbed: t.disturbed}
+		stretch := promise.Stretch{Entries: seen.Entries, Faulted: t.faulted, OthersChanged: t.othersChanged}
 		if seen.Count("invoke") > 0 && seen.stack != nil {
 			stretch.Final, stretch.Marks = seen.cluster, p.Kubernetes.Marks(defaultName)
 		}

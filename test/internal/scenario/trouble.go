@@ -88,13 +88,52 @@ func oneOf[T ~string](what string, value T, known []T) error {
 // ErrNoTrouble is a step in which some of what was to go wrong did not.
 var ErrNoTrouble = errors.New("that trouble never came")
 
+// OnlyNoTrouble reports whether err is [ErrNoTrouble], with no other error joined to it.
+func OnlyNoTrouble(err error) bool {
+	switch wrapper := err.(type) { //nolint:errorlint // It walks the tree of errors itself.
+	case interface{ Unwrap() []error }:
+		return !slices.ContainsFunc(wrapper.Unwrap(), func(inner error) bool { return !OnlyNoTrouble(inner) })
+	case interface{ Unwrap() error }:
+		return OnlyNoTrouble(wrapper.Unwrap())
+	}
+	return errors.Is(err, ErrNoTrouble)
+}
+
 // turn is the state of one step.
 type turn struct {
 	*Player
-	stack            string
-	rules            []*pattern.Rule
-	disturbed, ended bool
-	errs             []error
+	stack  string
+	rules  []*pattern.Rule
+	faults []*gateway.Fault
+	// faulted has the calls that a fault made fail.
+	faulted       map[*journal.Call]bool
+	othersChanged bool
+	ended         bool
+	errs          []error
+}
+
+func (t *turn) faultHits() (hits int) {
+	for _, f := range t.faults {
+		hits += f.Hits
+	}
+	return hits
+}
+
+// watchFaults notes which calls a fault strikes. The gateway journals a call as soon as it has its result.
+func (t *turn) watchFaults() {
+	t.faulted = map[*journal.Call]bool{}
+	counted := 0
+	t.Journal.Watch(func(e journal.Entry) {
+		call, isCall := e.(*journal.Call)
+		if t.ended || !isCall {
+			return
+		}
+		hits := t.faultHits()
+		if hits > counted && call.Error != "" {
+			t.faulted[call] = true
+		}
+		counted = hits
+	})
 }
 
 func (t *turn) inject(trouble Trouble) {
@@ -104,10 +143,12 @@ func (t *turn) inject(trouble Trouble) {
 	}
 	for _, f := range trouble.Faults {
 		fault := &gateway.Fault{Rule: pattern.Rule{Words: f.Call, Nth: f.Nth, Times: f.Times}, Kind: f.Kind}
-		if t.Gateway.Inject(fault); f.Call == "answer" {
+		t.Gateway.Inject(fault)
+		if f.Call == "answer" {
 			t.Custom.Outages = append(t.Custom.Outages, &fault.Rule)
 		}
-		t.rules, t.disturbed = append(t.rules, &fault.Rule), true
+		t.rules = append(t.rules, &fault.Rule)
+		t.faults = append(t.faults, fault)
 		if f.For > 0 {
 			t.Clock.After(f.For, func() { fault.Off = true })
 		}
@@ -142,22 +183,27 @@ func (t *turn) fire(trigger Trigger) {
 	}
 	t.inject(trigger.Trouble)
 	if trigger.Cancel {
-		t.errs = append(t.errs, t.Stacks.Stack(t.stack).Cancel())
+		if err := t.Stacks.Stack(t.stack).Cancel(); err != nil {
+			t.errs = append(t.errs, fmt.Errorf("the cancel was refused (%s), so %w", err.Error(), ErrNoTrouble))
+		}
 	}
 	if trigger.Outside != nil {
-		t.errs, t.disturbed = append(t.errs, trigger.Outside.apply(t.World)), true
+		t.othersChanged = true
+		t.errs = append(t.errs, trigger.Outside.apply(t.World))
 	}
 }
 
 // end lifts the trouble. Trouble that never came is an error: the step would prove nothing.
 func (t *turn) end() error {
+	t.ended = true
 	for _, rule := range t.rules {
-		if rule.Off = true; rule.Hits == 0 {
+		rule.Off = true
+		if rule.Hits == 0 {
 			t.errs = append(t.errs, fmt.Errorf("nothing matched %q, so %w", rule.Words, ErrNoTrouble))
 		}
 	}
-	if t.ended = true; t.lenient {
-		return nil
+	if t.lenient {
+		t.errs = slices.DeleteFunc(t.errs, OnlyNoTrouble)
 	}
 	return errors.Join(t.errs...)
 }
