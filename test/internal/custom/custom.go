@@ -38,6 +38,8 @@ type Provider struct {
 	Endpoint  string
 	// Outages make the PUTs that they strike fail.
 	Outages []*pattern.Rule
+	// Received, if set, is told of each answer that the bucket takes.
+	Received func(body []byte)
 
 	requests map[string]*request
 }
@@ -141,6 +143,9 @@ func (t *Provider) ServeHTTP(w http.ResponseWriter, put *http.Request) {
 		if r == nil || put.Header.Get("Content-Type") != "" {
 			status = http.StatusForbidden
 			return
+		}
+		if t.Received != nil {
+			t.Received(body)
 		}
 		r.take(body)
 	})

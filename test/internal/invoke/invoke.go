@@ -53,8 +53,25 @@ type Runner struct {
 	Crashes []*Crash
 	// Rewrite, if set, may change an event, or the world, just before an invocation.
 	Rewrite func(event []byte) []byte
+	// Instead, if set, chooses what runs in place of a function: another build, or a recording.
+	Instead func(*lambda.Function) Invoker
 	// Running counts the invocations under way.
 	Running int
+}
+
+// Invoker runs an event, as [lambda.Function] does.
+type Invoker interface {
+	Invoke(ctx context.Context, event func(own iam.Credentials) []byte) (lambda.Result, error)
+}
+
+func (r *Runner) invoker(f *lambda.Function) Invoker {
+	var chosen Invoker = f
+	r.Clock.Do(func() {
+		if r.Instead != nil {
+			chosen = r.Instead(f)
+		}
+	})
+	return chosen
 }
 
 // Job is an event for a function.
@@ -104,7 +121,7 @@ func (r *Runner) run(job Job) *journal.Invocation {
 		return ctx.Err() == nil
 	}
 	var began time.Time
-	result, err := job.Function.Invoke(ctx, func(own iam.Credentials) (event []byte) {
+	result, err := r.invoker(job.Function).Invoke(ctx, func(own iam.Credentials) (event []byte) {
 		r.Clock.Do(func() {
 			r.admit(job, caller, own)
 			if event = job.Event(caller.Session.Credentials); r.Rewrite != nil {

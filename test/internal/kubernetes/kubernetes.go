@@ -32,6 +32,8 @@ import (
 type Server struct {
 	// EditedImage is the tag that someone has given an add-on's workload, or empty.
 	EditedImage func(cluster, addon string) string
+	// Handler answers each request that is admitted, under the clock's lock. A test may wrap it.
+	Handler Handler
 
 	clock   *clock.Clock
 	gateway *gateway.Gateway
@@ -44,6 +46,16 @@ type Server struct {
 	silent net.Listener
 }
 
+// Request is one to a cluster's API. Path has no leading slash.
+type Request struct {
+	Cluster, Method, Path, ContentType string
+	Query                              url.Values
+	Body                               []byte
+}
+
+// Handler gives a request's status, and with 200 the object to send.
+type Handler func(Request) (status int, result any)
+
 // New starts a server.
 func New(c *clock.Clock, g *gateway.Gateway, admits func(cluster, accessKeyID string) bool) (*Server, error) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
@@ -51,6 +63,7 @@ func New(c *clock.Clock, g *gateway.Gateway, admits func(cluster, accessKeyID st
 		return nil, err
 	}
 	s := &Server{clock: c, gateway: g, admits: admits, nodes: map[string]map[string]*corev1.Node{}, silent: silent}
+	s.Handler = s.serve
 	s.server = httptest.NewUnstartedServer(s)
 	s.server.EnableHTTP2, s.server.Config.ErrorLog = true, log.New(io.Discard, "", 0) // Killed callers break handshakes.
 	s.server.StartTLS()
@@ -140,7 +153,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := func() {
 		var result any
 		if s.admits(cluster, key) {
-			status, result = s.serve(cluster, r.Method, path, body)
+			status, result = s.Handler(Request{
+				Cluster: cluster, Method: r.Method, Path: path, ContentType: r.Header.Get("Content-Type"), Query: r.URL.Query(), Body: body,
+			})
 		}
 		if status != http.StatusOK {
 			text := http.StatusText(status)
@@ -164,7 +179,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(reply) // A caller that was killed no longer listens.
 }
 
-func (s *Server) serve(cluster, method, path string, body []byte) (status int, result any) {
+func (s *Server) serve(r Request) (status int, result any) {
+	cluster, method, path := r.Cluster, r.Method, r.Path
 	name, one := strings.CutPrefix(path, "api/v1/nodes/")
 	switch node := s.nodes[cluster][name]; {
 	case path == "api/v1/nodes":
@@ -178,7 +194,7 @@ func (s *Server) serve(cluster, method, path string, body []byte) (status int, r
 	case path == "apis/apps/v1/namespaces/kube-system/deployments":
 		return http.StatusOK, s.deployments(cluster)
 	case one && node != nil && method == http.MethodPatch:
-		return s.patch(cluster, node, body)
+		return s.patch(cluster, node, r.Body)
 	case one && node != nil:
 		return http.StatusOK, node
 	case strings.HasSuffix(path, "/volumeattributesclasses"):
