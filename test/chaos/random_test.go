@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
@@ -30,7 +31,7 @@ func (d dice) some(n int, choices ...string) string {
 }
 
 func (d dice) cluster() string {
-	return fmt.Sprintf("cluster: {version: 1.31, access: true, addons: {%s}, nodegroups: {%s}, scalingGroups: {%s}}",
+	return fmt.Sprintf("alarms: {errors: OK}\ncluster: {version: 1.31, access: true, addons: {%s}, nodegroups: {%s}, scalingGroups: {%s}}",
 		d.some(2, "vpc-cni: {}", "kube-proxy: {}", "coredns: {edited: true}", "metrics-server: {}", "adot: {}"),
 		d.some(2, "a: {size: 1}", "b: {size: 1, version: 1.30, amiType: BOTTLEROCKET_ARM_64}"),
 		d.some(3, "c: {size: 2, max: 2}", "d: {size: 1, launchTemplateVersion: $Latest, version: 1.30}", "e: {size: 1, launchTemplateVersion: $Default, warmPool: 1}"))
@@ -41,19 +42,33 @@ func (d dice) moment() string {
 	return fmt.Sprintf("line: %s, after: %ds", line, d.IntN(90))
 }
 
-func (d dice) step(live minor.Version) string {
-	version := min(live+minor.Version(d.IntN(4))-1, 34)
+// outside is something that others can do to the cluster as it is.
+func (d dice) outside(live *journal.Cluster, version minor.Version) string {
+	choices := []string{"loseRecords: true", "publishImages: [1.32, 1.33]", "hiddenUpdate: 4m", "brokenImages: " + version.String(), "alarms: {errors: ALARM}"}
+	if _, exists := live.ScalingGroups["c"]; exists {
+		choices = append(choices, "scale: {c: 1}", "interrupt: [c]")
+	}
+	if g, exists := live.Nodegroups["a"]; exists && g.Status != "DELETING" {
+		choices = append(choices, "deleteNodegroups: [a]")
+	}
+	if _, exists := live.Addons["aws-ebs-csi-driver"]; !exists {
+		choices = append(choices, "addAddons: {aws-ebs-csi-driver: {}}")
+	}
+	return d.one(choices...)
+}
+
+func (d dice) step(live *journal.Cluster, gate string) string {
+	version := min(live.Version+minor.Version(d.IntN(4))-1, 34)
 	properties := d.some(4, fmt.Sprint("NodeRefresh: r", d.IntN(3)), "Addons: {Version: Latest}", "Nodes: {MaxParallelGroups: 3, Surge: 2, JoinTimeoutMinutes: 3}",
 		"OnLowerVersion: "+d.one("Fail", "Hold", "Downgrade"), "Fleet: {Name: prod}", "TimeoutMinutes: "+d.one("5", "600", "600", "soon"))
-	fault := fmt.Sprintf(`faults: [{call: "%s", kind: %s, for: %dm}]`, d.one("eks:*", "dynamodb:*", "autoscaling:*", "ec2:*", "ssm:*", "cloudformation:*"),
+	fault := fmt.Sprintf(`faults: [{call: "%s", kind: %s, for: %dm}]`, d.one("eks:*", "dynamodb:*", "autoscaling:*", "ec2:*", "ssm:*", "cloudformation:*", "cloudwatch:*"),
 		d.one("throttled", "internal", "denied", "lost-reply"), 1+d.IntN(20))
 	triggers := d.some(3, "{"+d.moment()+", cancel: true}", "{"+d.moment()+", "+fault+"}",
-		fmt.Sprintf("{%s, outside: {%s}}", d.moment(), d.one("loseRecords: true", "publishImages: [1.32, 1.33]", "hiddenUpdate: 4m",
-			"scale: {c: 1}", "interrupt: [c]", "brokenImages: "+version.String(), "deleteNodegroups: [a]", "addAddons: {aws-ebs-csi-driver: {}}")),
+		fmt.Sprintf("{%s, outside: {%s}}", d.moment(), d.outside(live, version)),
 		fmt.Sprintf(`{%s, crashes: [{call: "*", nth: %d, kind: %s}]}`, d.moment(), 1+d.IntN(40), d.one("kill-before", "kill-after", "repeat", "twice")))
 	mishap := d.some(5, fmt.Sprintf("{of: %s, fail: Unknown, takes: 1m}", d.one("control-plane", "addon", "nodegroup")))
-	return fmt.Sprintf("upgrade: {Version: %q, %s}\nfails: [%s]\nwhen: [%s]\nupdates: [%s]\nexpect: {stack: UPDATE*_COMPLETE}",
-		version, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", "))
+	return fmt.Sprintf("upgrade: {Version: %q, %s%s}\nfails: [%s]\nwhen: [%s]\nupdates: [%s]\nexpect: {stack: UPDATE*_COMPLETE}",
+		version, gate, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", "))
 }
 
 // A seed fixes the story, so a failure comes again with -run and its seed's name.
@@ -89,10 +104,16 @@ func TestNoStackIsEverWedgedAndACleanRedeployConverges(t *testing.T) {
 
 			fmt.Fprintln(&story, source)
 			play(`upgrade: {Version: "1.31"}`)
+			// A story keeps its gate, so that a bake can reach from one deploy into the next.
+			gate := d.one("", "HealthGate: {Alarms: [errors]}, ", "HealthGate: {Alarms: [errors], BakeMinutes: 3}, ")
 			for range 4 {
-				play(d.step(p.Snapshot("shop").Version))
+				play(d.step(p.Snapshot("shop"), gate))
+				// The time of the last change is lost with the record.
+				if err := checkGate(p); err != nil && !strings.Contains(story.String(), "loseRecords") {
+					t.Fatalf("%v\n%s\n%v", options.Unsure, story.String(), err)
+				}
 			}
-			play("outside: {mended: true}")
+			play("outside: {mended: true, alarms: {errors: OK}}")
 			play("wait: 1h")
 			play(fmt.Sprintf("upgrade: {Version: %q, Nodes: {Surge: 100%%}}\nupdates: [{of: '*', takes: 1m}]\nexpect: {status: Complete}", p.Snapshot("shop").Version+1))
 		})

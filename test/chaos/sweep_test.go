@@ -5,14 +5,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/promise"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
@@ -53,6 +54,15 @@ steps:
   - upgrade: {Version: "1.32", OnLowerVersion: Downgrade}
     updates: [{of: "*", takes: 10s}]
     expect: {status: Complete, version: 1.32}`,
+	// The bake is longer than the wait after a kill, which would otherwise hide a bake that was skipped.
+	"gated": `
+alarms: {errors: OK}
+cluster: {version: 1.32, access: true, nodegroups: {a: {size: 1}}, scalingGroups: {web: {size: 2}}}
+steps:
+  - upgrade: {Version: "1.32"}
+  - upgrade: {Version: "1.33", HealthGate: {Alarms: [errors], BakeMinutes: 5}, Nodes: {Surge: 1}}
+    updates: [{of: "*", takes: 10s}]
+    expect: {status: Complete, atLeast: 20m, nodegroups: {a: 1.33 rolled 1}, scalingGroups: {web: 1.33 size 2}}`,
 }
 
 func frontEnds(t *testing.T) world.Config {
@@ -75,7 +85,7 @@ type point struct {
 }
 
 // changingCalls plays a scenario undisturbed. Of the table's writes, which every poll makes, it
-// keeps those up to the first other change.
+// keeps the first few.
 func changingCalls(t *testing.T, s *scenario.Scenario, options scenario.Options) (points []point) {
 	p, err := s.Start(options)
 	if err != nil {
@@ -92,19 +102,30 @@ func changingCalls(t *testing.T, s *scenario.Scenario, options scenario.Options)
 	seen := map[string]int{}
 	for _, call := range journal.All[*journal.Call](p.Journal.Entries[from:]) {
 		seen[call.Line()]++
-		if everyPoll := strings.HasPrefix(call.Action, "dynamodb") || strings.HasPrefix(call.Action, "sqs"); call.Writes && (!everyPoll || seen[call.Line()] <= routine) {
-			points = append(points, point{pattern.Words(call.Line()), seen[call.Line()]})
+		at := point{pattern.Words(call.Line()), seen[call.Line()]}
+		if call.Writes && (!everyPoll(at.call) || at.nth <= routine) {
+			points = append(points, at)
 		}
+	}
+	if !slices.ContainsFunc(points, func(at point) bool { return !everyPoll(at.call) }) {
+		t.Fatal("the scenario changes nothing, so there is nothing to sweep")
 	}
 	return points
 }
+
+func everyPoll(call pattern.Words) bool {
+	return strings.HasPrefix(string(call), "dynamodb") || strings.HasPrefix(string(call), "sqs")
+}
+
+// cancel stands beside the kinds of crash.
+const cancel invoke.CrashKind = "cancel"
 
 // disturbed is the scenario with one thing going wrong at a point. After a cancel it is deployed again.
 func disturbed(s scenario.Scenario, at point, kind invoke.CrashKind) *scenario.Scenario {
 	last := len(s.Steps) - 1
 	step, again := s.Steps[last], s.Steps[last]
 	s.Steps = s.Steps[:last:last]
-	if kind != "cancel" {
+	if kind != cancel {
 		step.Crashes = []scenario.Crash{{Call: at.call, Nth: at.nth, Kind: kind}}
 		s.Steps = append(s.Steps, step)
 		return &s
@@ -115,40 +136,95 @@ func disturbed(s scenario.Scenario, at point, kind invoke.CrashKind) *scenario.S
 	return &s
 }
 
-func TestThePromisesHoldWhateverHappensAtAnyChangingCall(t *testing.T) {
-	const sample = 7 // Coprime with the five kinds, so that each gets its share.
-	config := frontEnds(t)
-	var ran, missed atomic.Int32
-	t.Cleanup(func() {
-		fmt.Printf("crash sweep: %d cases ran, and %d more never reached their call\n", ran.Load(), missed.Load())
-	})
-	for name, source := range mainScenarios {
-		s, n := parse(t, source), 0
-		for _, frontEnd := range []scenario.FrontEnd{scenario.Registry, scenario.Custom} {
-			options := scenario.Options{Config: config, FrontEnd: frontEnd}
-			options.Unsure = s.Variants()[0]
-			for _, at := range changingCalls(t, s, options) {
-				for _, kind := range append(invoke.CrashKinds(), "cancel") {
-					if n++; !*long && n%sample != 0 {
-						continue
-					}
-					t.Run(fmt.Sprintf("%s/%s/%s %d/%s", name, frontEnd, at.call, at.nth, kind), func(t *testing.T) {
-						t.Parallel()
-						var story strings.Builder
-						options := options
-						options.Story = &story
-						// A machine that stalls moves the handler's clock, and so how often a call is made.
-						switch err := disturbed(*s, at, kind).Play(options); {
-						case errors.Is(err, scenario.ErrNoTrouble):
-							missed.Add(1)
-						case err != nil:
-							t.Errorf("%s\n%v", story.String(), err)
-						default:
-							ran.Add(1)
-						}
-					})
-				}
-			}
+// play plays a scenario, and judges the health gate over all of it. Prepare is called before each step.
+func play(s *scenario.Scenario, options scenario.Options, prepare func(p *scenario.Player, step int)) (story string, _ error) {
+	var told strings.Builder
+	options.Story = &told
+	p, err := s.Start(options)
+	if err != nil {
+		return "", err
+	}
+	defer p.Close()
+	for i, step := range s.Steps {
+		prepare(p, i)
+		if err = p.Step(step); err != nil {
+			err = fmt.Errorf("step %d: %w", i+1, err)
+			break
 		}
 	}
+	return told.String(), errors.Join(err, checkGate(p))
+}
+
+func checkGate(p *scenario.Player) (err error) {
+	for _, breach := range promise.CheckGate(p.Journal.Entries, p.Clock.Now()) {
+		err = errors.Join(err, breach)
+	}
+	return err
+}
+
+// eachMainScenario runs a sweep for each of them through each front end, and prints how many cases ran.
+func eachMainScenario(t *testing.T, title string, sweep func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally)) {
+	config := frontEnds(t)
+	var total tally
+	t.Cleanup(func() {
+		fmt.Printf("%s: %d cases ran, and %d more never reached their call\n", title, total.ran.Load(), total.missed.Load())
+		if err := total.enough(); err != nil {
+			t.Error(err)
+		}
+	})
+	for name, source := range mainScenarios {
+		for _, frontEnd := range []scenario.FrontEnd{scenario.Registry, scenario.Custom} {
+			t.Run(name+"/"+string(frontEnd), func(t *testing.T) {
+				t.Parallel()
+				s := parse(t, source)
+				options := scenario.Options{Config: config, FrontEnd: frontEnd}
+				options.Unsure = s.Variants()[0]
+				cases := &tally{}
+				t.Cleanup(func() {
+					total.ran.Add(cases.ran.Load())
+					total.missed.Add(cases.missed.Load())
+					if cases.ran.Load() == 0 && cases.missed.Load() > 0 {
+						t.Error("no case reached its call")
+					}
+				})
+				sweep(t, name, s, options, cases)
+			})
+		}
+	}
+}
+
+// sampled says whether the nth case runs without -long. The strides are coprime with the five kinds, so that each gets its share.
+func sampled(name string, frontEnd scenario.FrontEnd, n int, at point, kind invoke.CrashKind) bool {
+	if frontEnd == scenario.Custom {
+		n += 3
+	}
+	if name != "gated" {
+		return n%7 == 0
+	}
+	// Its bakes make a case slow. These two lose the time at which an update ended.
+	losesTheEnd := at.call.Match("eks:UpdateClusterVersion "+cluster) && (kind == invoke.KillAfter || kind == cancel)
+	return losesTheEnd || n%47 == 0
+}
+
+const cluster = "shop"
+
+func TestThePromisesHoldWhateverHappensAtAnyChangingCall(t *testing.T) {
+	eachMainScenario(t, "crash sweep", func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally) {
+		n := 0
+		for _, at := range changingCalls(t, s, options) {
+			for _, kind := range append(invoke.CrashKinds(), cancel) {
+				n++
+				if !*long && !sampled(name, options.FrontEnd, n, at, kind) {
+					continue
+				}
+				t.Run(fmt.Sprintf("%s %d/%s", at.call, at.nth, kind), func(t *testing.T) {
+					t.Parallel()
+					story, err := play(disturbed(*s, at, kind), options, func(*scenario.Player, int) {})
+					if failure := cases.count(err); failure != nil {
+						t.Errorf("%s\n%v", story, failure)
+					}
+				})
+			}
+		}
+	})
 }
