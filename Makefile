@@ -49,6 +49,7 @@ test:
 
 test-long:
 	go -C test/chaos test -count=1 -timeout 2h -long -seeds $(SEEDS)
+	go -C test/release test -count=1 -long
 
 fuzz:
 	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler | sed 's|/[^/]*:func |:|'); do \

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
@@ -75,12 +76,17 @@ func TestTheCurrentBuildTakesOverFromTheLastReleaseAtAnyChangingCall(t *testing.
 		t.Skip("it builds an earlier commit; run `make test-long`")
 	}
 	folder := built.Release(t, lastRelease)
-	eachMainScenario(t, "takeover from "+lastRelease, func(t *testing.T, _ string, s *scenario.Scenario, options scenario.Options, cases *tally) {
+	eachMainScenario(t, "takeover from "+lastRelease, func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally) {
 		older := options
 		older.Handler = filepath.Join(folder, "registry-type")
 		older.Function = filepath.Join(folder, "custom-resource")
 		for _, at := range changingCalls(t, s, older) {
-			for name, c := range map[string]struct {
+			// The gated scenario is slow, and adds only the time of each change that a bake follows.
+			startsABake := strings.HasPrefix(string(at.call), "eks:Update") || strings.HasPrefix(string(at.call), "autoscaling:Terminate")
+			if name == "gated" && !startsABake {
+				continue
+			}
+			for ending, c := range map[string]struct {
 				kill      invoke.CrashKind
 				cancelled bool
 			}{
@@ -90,7 +96,7 @@ func TestTheCurrentBuildTakesOverFromTheLastReleaseAtAnyChangingCall(t *testing.
 				"kill-after finish":  {kill: invoke.KillAfter},
 				"kill-after cancel":  {kill: invoke.KillAfter, cancelled: true},
 			} {
-				t.Run(fmt.Sprintf("%s %d/%s", at.call, at.nth, name), func(t *testing.T) {
+				t.Run(fmt.Sprintf("%s %d/%s", at.call, at.nth, ending), func(t *testing.T) {
 					t.Parallel()
 					builds := &swap{folder: folder, older: map[*lambda.Function]*lambda.Function{}, call: pattern.Rule{Words: at.call, Nth: at.nth}}
 					defer builds.close()

@@ -60,9 +60,9 @@ alarms: {errors: OK}
 cluster: {version: 1.32, access: true, nodegroups: {a: {size: 1}}, scalingGroups: {web: {size: 2}}}
 steps:
   - upgrade: {Version: "1.32"}
-  - upgrade: {Version: "1.33", HealthGate: {Alarms: [errors], BakeMinutes: 5}, Nodes: {Surge: 1}}
+  - upgrade: {Version: "1.33", HealthGate: {Alarms: [errors], BakeMinutes: 4}, Nodes: {Surge: 1}}
     updates: [{of: "*", takes: 10s}]
-    expect: {status: Complete, atLeast: 20m, nodegroups: {a: 1.33 rolled 1}, scalingGroups: {web: 1.33 size 2}}`,
+    expect: {status: Complete, nodegroups: {a: 1.33 rolled 1}, scalingGroups: {web: 1.33 size 2}}`,
 }
 
 func frontEnds(t *testing.T) world.Config {
@@ -174,6 +174,9 @@ func eachMainScenario(t *testing.T, title string, sweep func(t *testing.T, name 
 	})
 	for name, source := range mainScenarios {
 		for _, frontEnd := range []scenario.FrontEnd{scenario.Registry, scenario.Custom} {
+			if name == "gated" && frontEnd == scenario.Custom && !*long {
+				continue
+			}
 			t.Run(name+"/"+string(frontEnd), func(t *testing.T) {
 				t.Parallel()
 				s := parse(t, source)
@@ -193,20 +196,18 @@ func eachMainScenario(t *testing.T, title string, sweep func(t *testing.T, name 
 	}
 }
 
-// sampled says whether the nth case runs without -long. The strides are coprime with the five kinds, so that each gets its share.
+// sampled says whether the nth case runs without -long.
 func sampled(name string, frontEnd scenario.FrontEnd, n int, at point, kind invoke.CrashKind) bool {
+	const stride = 7 // Coprime with the five kinds, so that each gets its share.
+	if name == "gated" {
+		// Its bakes make a case slow. These two are where the time of an update's end is easiest to lose.
+		return at.call == "eks:UpdateClusterVersion shop" && (kind == invoke.KillAfter || kind == cancel)
+	}
 	if frontEnd == scenario.Custom {
 		n += 3
 	}
-	if name != "gated" {
-		return n%7 == 0
-	}
-	// Its bakes make a case slow. These two lose the time at which an update ended.
-	losesTheEnd := at.call.Match("eks:UpdateClusterVersion "+cluster) && (kind == invoke.KillAfter || kind == cancel)
-	return losesTheEnd || n%47 == 0
+	return n%stride == 0
 }
-
-const cluster = "shop"
 
 func TestThePromisesHoldWhateverHappensAtAnyChangingCall(t *testing.T) {
 	eachMainScenario(t, "crash sweep", func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally) {

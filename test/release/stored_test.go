@@ -130,8 +130,9 @@ func layout(into set, key, state string) {
 
 func TestTheCurrentBuildStoresWhatAReleaseStored(t *testing.T) {
 	for _, r := range recordings(t) {
-		// What a person's command writes depends on real time. The second front end adds only its own item.
-		if len(r.commands) > 0 || r.frontEnd != r.frontEnds[0] {
+		inSample := r.frontEnd == r.frontEnds[0] && !r.slow
+		// What a person's command writes depends on real time.
+		if len(r.commands) > 0 || (!inSample && !*long) {
 			continue
 		}
 		t.Run(r.String(), func(t *testing.T) {

@@ -25,6 +25,8 @@ type story struct {
 	// commands are run with the CLI after the steps. The current CLI finishes with the last one, and undoes with `cleanup`.
 	commands []string
 	moments  []moment
+	// slow has the current build play the whole story alone only with -long.
+	slow bool
 }
 
 type moment struct {
@@ -34,6 +36,8 @@ type moment struct {
 	undo string
 	// breaks lists the promises that only a fault excuses in the moment's step. A replay makes no call that fails.
 	breaks []string
+	// everyFrontEnd plays the moment through each front end. Without -long the others take only the story's first.
+	everyFrontEnd bool
 }
 
 // rollsBackAnyway is for a moment after which the story itself rolls back, or has nothing to undo.
@@ -67,13 +71,13 @@ steps:
       count: {control-plane: 1, addon: 1, launch-template: 1, nodegroup: 2}
       nodegroups: {custom: 1.33 rolled 1, plain: 1.33 rolled 1}`,
 		moments: []moment{
-			{Moment: tape.Moment{Name: "hop-asked", Before: "eks:UpdateClusterVersion"}},
+			{Moment: tape.Moment{Name: "hop-asked", Before: "eks:UpdateClusterVersion"}, everyFrontEnd: true},
 			{Moment: tape.Moment{Name: "hop-accepted", After: "eks:UpdateClusterVersion"}},
 			{Moment: tape.Moment{Name: "addon-asked", Before: "eks:UpdateAddon"}},
 			{Moment: tape.Moment{Name: "template-asked", Before: "ec2:CreateLaunchTemplateVersion"}},
 			{Moment: tape.Moment{Name: "template-made", After: "ec2:CreateLaunchTemplateVersion"}},
 			{Moment: tape.Moment{Name: "roll-asked", Before: "eks:UpdateNodegroupVersion custom"}},
-			{Moment: tape.Moment{Name: "rolling", Has: "eks:UpdateNodegroupVersion custom"}},
+			{Moment: tape.Moment{Name: "rolling", Has: "eks:UpdateNodegroupVersion custom"}, everyFrontEnd: true},
 		},
 	},
 	{
@@ -89,7 +93,7 @@ steps:
 			{Moment: tape.Moment{Name: "resized", After: "autoscaling:UpdateAutoScalingGroup", Has: `"resizing"`}},
 			{Moment: tape.Moment{Name: "draining", Before: "kubernetes:POST */eviction"}},
 			{Moment: tape.Moment{Name: "rolling", Has: "autoscaling:TerminateInstanceInAutoScalingGroup"}},
-			{Moment: tape.Moment{Name: "repaid", After: "autoscaling:TerminateInstanceInAutoScalingGroup", Has: `"repaying"`}},
+			{Moment: tape.Moment{Name: "repaid", After: "autoscaling:TerminateInstanceInAutoScalingGroup", Has: `"repaying"`}, everyFrontEnd: true},
 		},
 	},
 	{
@@ -141,7 +145,7 @@ steps:
 		},
 	},
 	{
-		name: "zones", frontEnds: registry,
+		name: "zones", frontEnds: registry, slow: true,
 		source: `
 cluster: {version: 1.33, access: true, scalingGroups: {web: {size: 6, version: 1.32}}}
 steps:
@@ -164,7 +168,7 @@ steps:
 		moments: []moment{{Moment: tape.Moment{Name: "left", Has: `"surplus"`}, undo: rollsBackAnyway}},
 	},
 	{
-		name: "failed", frontEnds: both,
+		name: "failed", frontEnds: both, slow: true,
 		source: `
 cluster: {version: 1.32, access: true, scalingGroups: {web: {size: 1, max: 1, launchTemplateVersion: $Default}}}
 brokenImages: 1.33
@@ -184,7 +188,7 @@ steps:
 		},
 	},
 	{
-		name: "not-undone", frontEnds: registry,
+		name: "not-undone", frontEnds: registry, slow: true,
 		source: `
 cluster: {version: 1.33, access: true, scalingGroups: {web: {size: 1, max: 1, version: 1.32}}}
 steps:
@@ -226,10 +230,10 @@ steps:
   - upgrade: {Version: "1.33", Fleet: {Name: prod, Canary: canary}}
     updates: [{of: "*", takes: 10s}]
     expect: {status: Complete, version: 1.33, atOnce: {control-plane: 1}, saw: [Canary CREATE_IN_PROGRESS, control-plane, control-plane]}`,
-		moments: []moment{{Moment: tape.Moment{Name: "queued", Has: `"behind":true`}}},
+		moments: []moment{{Moment: tape.Moment{Name: "queued", Has: `"behind":true`}, everyFrontEnd: true}},
 	},
 	{
-		name: "halt", frontEnds: registry,
+		name: "halt", frontEnds: registry, slow: true,
 		source: `
 cluster: {version: 1.32}
 steps:
@@ -351,7 +355,7 @@ steps:
     expect: {stack: UPDATE_ROLLBACK_COMPLETE, saw: [finished control-plane, stack UPDATE_ROLLBACK_COMPLETE], changes: [control-plane 1.33]}`,
 		moments: []moment{
 			{Moment: tape.Moment{Name: "retrying", Has: `"trouble":`}, undo: rollsBackAnyway},
-			{Moment: tape.Moment{Name: "waiting", Has: `"stopping":`}, undo: rollsBackAnyway},
+			{Moment: tape.Moment{Name: "waiting", Has: `"stopping":`}, everyFrontEnd: true, undo: rollsBackAnyway},
 		},
 	},
 	{
@@ -390,7 +394,7 @@ steps:
 		},
 	},
 	{
-		name: "relay", frontEnds: registry, prepare: deployRelay,
+		name: "relay", frontEnds: registry, slow: true, prepare: deployRelay,
 		source: `
 cluster: {version: 1.33, access: true, scalingGroups: {web: {size: 1, version: 1.32}}}
 steps:

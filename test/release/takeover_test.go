@@ -27,6 +27,9 @@ type takeover struct {
 func eachMoment(t *testing.T, test func(*testing.T, recording, moment)) {
 	for _, r := range recordings(t) {
 		for _, m := range r.moments {
+			if r.frontEnd != r.frontEnds[0] && !m.everyFrontEnd && !*long {
+				continue
+			}
 			t.Run(r.String()+"/"+m.Name, func(t *testing.T) {
 				t.Parallel()
 				test(t, r, m)
