@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/template"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/runlog"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/runlog"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/tunnel"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/tunnel"
 )
 
 // New returns the handler for one cluster, given its endpoint and certificate authority as EKS describes them.

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"

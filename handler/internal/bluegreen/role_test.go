@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 

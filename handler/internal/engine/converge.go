@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/runlog"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/runlog"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 

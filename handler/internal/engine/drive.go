@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/bluegreen"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"

@@ -21,19 +21,19 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/bluegreen"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/health"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/update"
 )
 
 // An invocation has 60 seconds, and a Read 30. What these leave is for the front end's log.
@@ -109,7 +109,7 @@ type invocation struct {
 	scaling      asg.Client
 	network      bluegreen.Network
 	roles        bluegreen.Roles
-	health       health.Client
+	health       alarm.Client
 	// kube is nil until connect, and then goes the way of connected.
 	kube      *kube.Client
 	connected store.Connection
@@ -134,7 +134,7 @@ func begin(ctx context.Context, cfg Config, req Request, budget time.Duration) (
 		scaling:      scaling,
 		network:      bluegreen.Network{EC2: ec2API, Scaling: scaling},
 		roles:        bluegreen.Roles{EKS: eksAPI, IAM: iam.NewFromConfig(cfg.AWS), Scaling: scaling},
-		health:       health.Client{API: cloudwatch.NewFromConfig(cfg.AWS)},
+		health:       alarm.Client{API: cloudwatch.NewFromConfig(cfg.AWS)},
 	}
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	return ctx, in, func() {

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/update"
 )
 
 // stopWait bounds the wait for EKS updates that cannot be called back. Waiting spares the

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 

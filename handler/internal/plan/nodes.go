@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 

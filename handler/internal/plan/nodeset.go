@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/stack"
 )
 
 // NodeSet is nodes that are replaced in one way: a group, a pool, Fargate's, or the rest.

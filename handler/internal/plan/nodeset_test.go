@@ -3,7 +3,7 @@ package plan_test
 import (
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"

@@ -9,9 +9,9 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )

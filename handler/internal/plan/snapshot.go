@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/component"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 )
 
 // Snapshot is a cluster as it was just observed.

@@ -2,9 +2,9 @@ package plan
 
 import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )

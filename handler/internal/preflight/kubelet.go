@@ -10,10 +10,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/bluegreen"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/health"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/manifest"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
@@ -32,7 +32,7 @@ type Survey struct {
 	Catalogs     addon.Client
 	Images       image.Client
 	Network      bluegreen.Network
-	Health       health.Client
+	Health       alarm.Client
 	// Kube is nil without access, and AccessFix then says how to get it.
 	Kube      *kube.Client
 	AccessFix string

@@ -10,11 +10,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/update"
 )
 
 // The advice for a version on a cluster or a managed group.

@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/update"
 )
 
 // API is the part of EKS that this package calls.

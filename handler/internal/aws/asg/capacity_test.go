@@ -11,7 +11,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 )
 
 // These are races and refusals that fall inside one invocation, where no scenario can put them.

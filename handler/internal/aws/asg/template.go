@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
 )
 
 // point makes the group launch the target. A group that follows $Latest or $Default goes on doing so.

@@ -1,5 +1,5 @@
-// Package health reads the CloudWatch alarms of a health gate.
-package health
+// Package alarm reads the CloudWatch alarms of a health gate.
+package alarm
 
 import (
 	"context"

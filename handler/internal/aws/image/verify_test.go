@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 )
 
 func TestWhichImageCanReplaceAnother(t *testing.T) {

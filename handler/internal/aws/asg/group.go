@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )

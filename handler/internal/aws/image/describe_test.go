@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 )
 
 func TestRecognise(t *testing.T) {
