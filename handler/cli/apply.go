@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -58,12 +59,8 @@ func (a *app) applyCommand() *cobra.Command {
 func (a *app) apply(ctx context.Context, cfg engine.Config, req engine.Request, poll time.Duration) error {
 	p := &progress{app: a, now: cfg.Now}
 	defer p.clear()
-	cfg.Notify = func(step plan.Step, finished bool) {
-		e := event{Event: "started", Step: new(newStepView(step))}
-		if finished {
-			e.Event = "finished"
-		}
-		p.tell(e)
+	cfg.Notify = func(e run.Event) {
+		p.tell(event{Event: string(e.Kind), Step: &stepView{Kind: e.Object.Kind, Name: e.Object.Name, From: e.From, To: e.To}})
 	}
 	defer context.AfterFunc(ctx, func() {
 		fmt.Fprintln(a.stderr, "\nStopping, and undoing temporary changes. Press Ctrl-C again to leave them.")
@@ -76,13 +73,13 @@ func (a *app) apply(ctx context.Context, cfg engine.Config, req engine.Request, 
 			call = engine.Stop
 		}
 		switch o := call(steady, cfg, req); {
-		case o.Failure != nil && o.Failure.Code == engine.InvalidRequest:
+		case o.Failure != nil && o.Failure.Code == failure.InvalidRequest:
 			return exit{exitBlocked, o.Failure}
 		case o.Failure != nil:
 			return o.Failure
 		case o.Again != nil:
 			req.Cursor = o.Again.Cursor
-			if req.Cursor.Trouble == 0 {
+			if req.Cursor.Retrying == 0 {
 				o.Again.Delay = min(o.Again.Delay, poll)
 			}
 			if stopping {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
@@ -101,15 +102,15 @@ func Run(version string, args []string, stdin io.Reader, stdout, stderr io.Write
 }
 
 func (a *app) exitCode(ctx context.Context, err error) int {
-	failure, _ := errors.AsType[*engine.Failure](err)
+	failed, _ := errors.AsType[*failure.Error](err)
 	switch known, ok := errors.AsType[exit](err); {
 	case ok:
 		return known.code
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case !a.running, failure != nil && failure.Code == engine.InvalidRequest:
+	case !a.running, failed != nil && failed.Code == failure.InvalidRequest:
 		return exitBadInput
-	case errors.Is(err, store.ErrLeased), failure != nil && failure.Code == engine.ResourceConflict:
+	case errors.Is(err, store.ErrLeased), failed != nil && failed.Code == failure.ResourceConflict:
 		return exitConflict
 	default:
 		return exitFailed

@@ -13,6 +13,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
@@ -116,7 +117,7 @@ func requests(req engine.Request, p engine.Preview) []engine.Request {
 		return []engine.Request{req}
 	}
 	manual := *req.Manual
-	manual.Template = &engine.Template{Next: t.Next, Deployed: t.Deployed, Own: *t.Nodes}
+	manual.Template = &review.Template{Next: t.Next, Deployed: t.Deployed, Own: *t.Nodes}
 	nodes := req
 	nodes.Desired = t.Nodes.Document
 	nodes.Manual = &manual

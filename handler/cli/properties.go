@@ -9,6 +9,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/template"
@@ -55,7 +56,7 @@ func (s *source) upgradeFlags(cmd *cobra.Command) {
 
 // request gathers the properties, and checks them.
 func (s *source) request(ctx context.Context, cfg engine.Config) (engine.Request, error) {
-	req := engine.Request{LogicalID: "cli", Manual: &engine.Manual{Preview: s.onlyLooks}}
+	req := engine.Request{LogicalID: "cli", Manual: &review.Manual{Preview: s.onlyLooks}}
 	f, err := s.readFiles()
 	if err != nil {
 		return req, err
@@ -75,7 +76,7 @@ func (s *source) request(ctx context.Context, cfg engine.Config) (engine.Request
 	return req, err
 }
 
-func (s *source) fromTemplate(ctx context.Context, cfg engine.Config, f files, manual *engine.Manual) (spec.Document, error) {
+func (s *source) fromTemplate(ctx context.Context, cfg engine.Config, f files, manual *review.Manual) (spec.Document, error) {
 	src, err := s.templateSource(ctx, cfg, f)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func (s *source) fromTemplate(ctx context.Context, cfg engine.Config, f files, m
 }
 
 // mustBeKnown refuses unresolved properties. A plan can do without all but the required ones, and says so.
-func (s *source) mustBeKnown(d engine.Declared) error {
+func (s *source) mustBeKnown(d review.Declared) error {
 	flags := "--stack, --parameter"
 	if s.stack != "" {
 		flags = "--parameter"
@@ -108,7 +109,7 @@ func (s *source) mustBeKnown(d engine.Declared) error {
 }
 
 // fromProperties takes the flags, and a file that has a resource or only its properties.
-func (s *source) fromProperties(ctx context.Context, cfg engine.Config, f files, manual *engine.Manual) (spec.Document, error) {
+func (s *source) fromProperties(ctx context.Context, cfg engine.Config, f files, manual *review.Manual) (spec.Document, error) {
 	if len(s.parameters) > 0 || len(s.nested) > 0 || s.parameterFile != "" || s.resource != "" {
 		return nil, badInput("parameters, --nested and --resource need a template: give --file or --stack")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/template"
@@ -68,7 +69,7 @@ func pairs(what string, assignments []string, form string) (map[string]string, e
 }
 
 // loadTemplate evaluates the stack, and finds the resources that the command is about.
-func (s *source) loadTemplate(src template.Source) (*engine.Template, error) {
+func (s *source) loadTemplate(src template.Source) (*review.Template, error) {
 	tree, choice, err := s.load(src)
 	if err != nil {
 		return nil, err
@@ -78,7 +79,7 @@ func (s *source) loadTemplate(src template.Source) (*engine.Template, error) {
 			return nil, err
 		}
 	}
-	t := &engine.Template{Next: tree, Both: choice.both}
+	t := &review.Template{Next: tree, Both: choice.both}
 	if t.Own, err = s.declared(choice.own); err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (s *source) loadTemplate(src template.Source) (*engine.Template, error) {
 	}
 	if src.Deployed.RootID != src.Deployed.ID {
 		tree.Gaps = append(tree.Gaps, template.Gap{
-			Object: "stack " + stack.Name(src.Deployed.RootID), Problem: "this stack is nested in it, and its other resources were not read", Fix: "give that stack to --stack",
+			Object: "stack " + cloud.StackName(src.Deployed.RootID), Problem: "this stack is nested in it, and its other resources were not read", Fix: "give that stack to --stack",
 		})
 	}
 	t.Deployed, err = template.Load(template.Source{Region: src.Region, Account: src.Account, Deployed: src.Deployed, AsDeployed: true})
@@ -137,11 +138,11 @@ func (s *source) assume(src template.Source, c choice) bool {
 }
 
 // declared is the request of a chain: the properties of its last link, in the place of its first.
-func (s *source) declared(chain []*sibling.Upgrade) (engine.Declared, error) {
+func (s *source) declared(chain []*sibling.Upgrade) (review.Declared, error) {
 	last := chain[len(chain)-1]
 	if err := last.RepeatedKey(); err != nil {
-		return engine.Declared{}, badInput("resource %s: %w", last.ID, err)
+		return review.Declared{}, badInput("resource %s: %w", last.ID, err)
 	}
 	properties, err := s.override(last.Properties())
-	return engine.Declared{Resource: chain[0].Resource.Resource, Request: sibling.NewRequest(properties)}, err
+	return review.Declared{Resource: chain[0].Resource.Resource, Request: sibling.NewRequest(properties)}, err
 }

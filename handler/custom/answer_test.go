@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 )
 
 func FuzzMessage(f *testing.F) {
@@ -26,7 +27,7 @@ func FuzzMessage(f *testing.F) {
 		if len(e.StackID+e.RequestID+e.LogicalResourceID+e.PhysicalResourceID) > 500 {
 			return // These are CloudFormation's own.
 		}
-		for _, o := range []engine.Outcome{{Failure: &engine.Failure{Message: text}}, {Report: engine.Report{Message: text}}} {
+		for _, o := range []engine.Outcome{{Failure: &failure.Error{Message: text}}, {Report: engine.Report{Message: text}}} {
 			if encoded, err := newAnswer(m, o).encode(); err != nil || len(encoded) > maxAnswer || !json.Valid(encoded) {
 				t.Errorf("the answer has %d bytes (%v)", len(encoded), err)
 			}

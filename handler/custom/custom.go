@@ -79,7 +79,7 @@ func (h Handler) serve(ctx context.Context, body []byte, d delivery) error {
 	clock := &cloud.Clock{}
 	cfg, release := cloud.Configure(h.AWS, clock)
 	defer release()
-	t := &turn{
+	t := &messageHandler{
 		message: m, delivery: d, config: engine.NewConfig(cfg, h.Table, clock.Now, log),
 		queue: queue{sqs.NewFromConfig(cfg), h.QueueURL}, web: &http.Client{Timeout: 5 * time.Second},
 	}

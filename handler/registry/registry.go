@@ -74,9 +74,9 @@ func (h Handler) Delete(r handler.Request) handler.ProgressEvent {
 // List returns one page of identifiers.
 func (h Handler) List(r handler.Request) handler.ProgressEvent {
 	return h.serve(r, func(ctx context.Context, cfg engine.Config, _ engine.Request) handler.ProgressEvent {
-		ids, next, failure := engine.List(ctx, cfg, r.RequestContext.NextToken)
-		if failure != nil {
-			return event(nil, engine.Outcome{Failure: failure})
+		ids, next, failed := engine.List(ctx, cfg, r.RequestContext.NextToken)
+		if failed != nil {
+			return event(nil, engine.Outcome{Failure: failed})
 		}
 		models := make([]any, len(ids))
 		for i, id := range ids {

@@ -10,7 +10,7 @@ import (
 
 // translate reads private fields of the plugin's request, which a new plugin version could rename.
 func TestPropertiesArriveAsTheyWereSent(t *testing.T) {
-	cursor := engine.Cursor{Run: "abc", Trouble: 12}
+	cursor := engine.Cursor{Run: "abc", Retrying: 12}
 	req, settings := translate(handler.NewRequest("Upgrade", map[string]any{cursorKey: cursor.Encode()}, handler.RequestContext{}, nil,
 		[]byte(`{"Version": 1.30}`), []byte(`{"Vesrion": "010", "Nodes": null}`), []byte(`{"TableName": "mine"}`)))
 

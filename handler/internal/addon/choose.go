@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
@@ -30,15 +31,16 @@ func (c Catalog) Add(name string, kubernetes minor.Version, v Version, isDefault
 	}
 	offer := c[kubernetes]
 	at, _ := slices.BinarySearchFunc(offer.Versions, v, Version.Compare)
-	offer.Versions = slices.Insert(offer.Versions, at, v)
+	offer.Versions = slices.Insert(slices.Clip(offer.Versions), at, v)
 	if isDefault {
 		offer.Default = v
 	}
 	c[kubernetes] = offer
 }
 
-// With adds a build that EKS does not list, wherever it lists others of the same minor.
+// With is a copy that has a build which EKS does not list, wherever it lists others of the same minor.
 func (c Catalog) With(name string, v Version) Catalog {
+	c = maps.Clone(c)
 	for kubernetes, offer := range c {
 		if !offer.Fits(v) && slices.ContainsFunc(offer.Versions, func(listed Version) bool { return listed.Minor() == v.Minor() }) {
 			c.Add(name, kubernetes, v, false)

@@ -2,13 +2,10 @@
 package cloud
 
 import (
-	"math/rand/v2"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 )
 
@@ -22,16 +19,12 @@ func Configure(cfg aws.Config, clock *Clock) (_ aws.Config, release func()) {
 	if !ok {
 		base = awshttp.NewBuildableClient()
 	}
-	web := &http.Client{Transport: base.GetTransport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	web := &http.Client{
+		Transport:     base.GetTransport(),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	cfg.HTTPClient = web
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), clock.listen)
-	cfg.Retryer = func() aws.Retryer {
-		return retry.NewStandard(func(o *retry.StandardOptions) {
-			o.MaxAttempts = 3
-			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-				return rand.N(25 * time.Millisecond << attempt), nil
-			})
-		})
-	}
+	cfg.Retryer = newRetryer
 	return cfg, web.CloseIdleConnections
 }

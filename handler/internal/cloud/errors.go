@@ -18,18 +18,18 @@ import (
 // Transient reports whether the same call may succeed later: throttling, a 5xx, a lost
 // connection, time running out, or credentials that the next invocation renews.
 func Transient(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(passing)) ||
+	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(transient)) ||
 		status(err) == http.StatusTooManyRequests || status(err) >= http.StatusInternalServerError ||
 		HasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") ||
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
 }
 
-// Passing marks an error as transient, for a caller that knows more than its code says.
-func Passing(err error) error { return passing{err} }
+// MarkTransient marks an error as transient, for a caller that knows more than its code says.
+func MarkTransient(err error) error { return transient{err} }
 
-type passing struct{ error }
+type transient struct{ error }
 
-func (p passing) Unwrap() error { return p.error }
+func (p transient) Unwrap() error { return p.error }
 
 // Denied reports whether the caller lacks a permission.
 func Denied(err error) bool {

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -47,7 +48,7 @@ type Drainer struct {
 // Progress is where a slice left the nodes.
 type Progress struct {
 	// Drained have no pod or volume left, and have left their load balancers.
-	Drained []*kube.Node
+	Drained []*cluster.Node
 	// Waiting says what each of the others waits for.
 	Waiting []string
 	// Active means that pods were moving when the slice ended.
@@ -59,29 +60,29 @@ type Stuck []string
 
 func (s Stuck) Error() string { return strings.Join(s, ". ") }
 
-// site is a node in a slice.
-type site struct {
-	node *kube.Node
+// nodeDrain is a node in a slice.
+type nodeDrain struct {
+	node *cluster.Node
 	// pods have yet to leave, and stay are those that will not.
-	pods, stay []*kube.Pod
+	pods, stay []*cluster.Pod
 	stale      bool
 	moved      bool
 	// obstacles gives, for the pods that could not be evicted, the reason.
-	obstacles map[*kube.Pod]string
+	obstacles map[*cluster.Pod]string
 }
 
 // Run begins or continues the drain of the nodes until the deadline, which is in real time.
 // With eager set it returns as soon as one more node is empty, so that the next can begin.
-func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time, eager bool) (Progress, error) {
+func (d Drainer) Run(ctx context.Context, nodes []*cluster.Node, deadline time.Time, eager bool) (Progress, error) {
 	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now(), d.Manual), nodes...); err != nil {
 		return Progress{}, err
 	}
-	sites := make([]*site, len(nodes))
+	sites := make([]*nodeDrain, len(nodes))
 	for i, n := range nodes {
-		sites[i] = &site{node: n, stale: true}
+		sites[i] = &nodeDrain{node: n, stale: true}
 	}
 	// Scarce disruptions go to the node that began first, so that nodes finish one after another.
-	slices.SortStableFunc(sites, func(a, b *site) int { return a.node.Marks().Draining.Compare(b.node.Marks().Draining) })
+	slices.SortStableFunc(sites, func(a, b *nodeDrain) int { return a.node.Marks().Draining.Compare(b.node.Marks().Draining) })
 
 	var (
 		lastMove = time.Now()
@@ -95,7 +96,7 @@ func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time
 		if moved {
 			lastMove = time.Now()
 		}
-		left := len(slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return len(s.pods) == 0 }))
+		left := len(slices.DeleteFunc(slices.Clone(sites), func(s *nodeDrain) bool { return len(s.pods) == 0 }))
 		idle := !hopeful || time.Since(lastMove) > idleLimit
 		if left == 0 || eager && left < busy || idle || time.Now().Add(tick).After(deadline) {
 			progress, err := d.conclude(ctx, sites)
@@ -113,7 +114,7 @@ func (d Drainer) Run(ctx context.Context, nodes []*kube.Node, deadline time.Time
 
 // pass looks at the nodes on which something may have changed, and evicts what may go.
 // It is hopeful while some pod is stopping, or some budget is waiting for a pod to start.
-func (d Drainer) pass(ctx context.Context, sites []*site) (moved, hopeful bool, _ error) {
+func (d Drainer) pass(ctx context.Context, sites []*nodeDrain) (moved, hopeful bool, _ error) {
 	if err := parallel.Each(ctx, sites, d.look); err != nil {
 		return false, false, err
 	}
@@ -155,7 +156,7 @@ func (d Drainer) pass(ctx context.Context, sites []*site) (moved, hopeful bool, 
 	return moved, hopeful, nil
 }
 
-func (d Drainer) look(ctx context.Context, s *site) error {
+func (d Drainer) look(ctx context.Context, s *nodeDrain) error {
 	if !s.stale {
 		return nil
 	}
@@ -178,11 +179,11 @@ func (d Drainer) look(ctx context.Context, s *site) error {
 	if cutoff.IsZero() || !s.node.Marks().Cutoff.IsZero() {
 		return nil
 	}
-	return d.Kube.Edit(ctx, func(_ *corev1.Node, m *kube.Marks) { m.Cutoff = cutoff }, s.node)
+	return d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Cutoff = cutoff }, s.node)
 }
 
 // conclude notes which nodes got anywhere, and sorts them into drained, waiting and stuck.
-func (d Drainer) conclude(ctx context.Context, sites []*site) (p Progress, _ error) {
+func (d Drainer) conclude(ctx context.Context, sites []*nodeDrain) (p Progress, _ error) {
 	now := d.Now()
 	attached, err := d.attachments(ctx, sites)
 	if err != nil {
@@ -191,7 +192,7 @@ func (d Drainer) conclude(ctx context.Context, sites []*site) (p Progress, _ err
 	var stuck Stuck
 	for _, s := range sites {
 		if s.moved {
-			if err := d.Kube.Edit(ctx, func(_ *corev1.Node, m *kube.Marks) { m.Moved = now }, s.node); err != nil {
+			if err := d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Moved = now }, s.node); err != nil {
 				return p, err
 			}
 		}
@@ -219,7 +220,7 @@ func (d Drainer) conclude(ctx context.Context, sites []*site) (p Progress, _ err
 }
 
 // status names the pod that most needs the user's attention.
-func (s *site) status() string {
+func (s *nodeDrain) status() string {
 	for _, p := range s.pods {
 		if obstacle := s.obstacles[p]; obstacle != "" {
 			return fmt.Sprintf("node %s: pod %s %s", s.node.Name, p, obstacle)

@@ -9,22 +9,23 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
 // attempt is one eviction. It has an obstacle afterwards if the pod stays for now.
 type attempt struct {
-	site     *site
-	pod      *kube.Pod
+	site     *nodeDrain
+	pod      *cluster.Pod
 	budgets  []*kube.Budget
 	obstacle string
 }
 
 // choose picks the pods to evict now, no more of a budget's than it allows.
-func (d Drainer) choose(sites []*site, budgets kube.Budgets) (attempts []*attempt, _ error) {
+func (d Drainer) choose(sites []*nodeDrain, budgets kube.Budgets) (attempts []*attempt, _ error) {
 	var refused Stuck
 	for _, s := range sites {
-		s.obstacles = map[*kube.Pod]string{}
+		s.obstacles = map[*cluster.Pod]string{}
 		for _, p := range s.pods {
 			if p.Deleted != nil {
 				continue
@@ -50,7 +51,7 @@ func (d Drainer) choose(sites []*site, budgets kube.Budgets) (attempts []*attemp
 }
 
 // only keeps a request from hitting a StatefulSet's next pod of the same name.
-func only(p *kube.Pod) *metav1.DeleteOptions {
+func only(p *cluster.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(p.UID))}
 }
 
@@ -77,10 +78,10 @@ func (d Drainer) evict(ctx context.Context, a *attempt) error {
 }
 
 // force deletes a node's held pods. They still get their grace period.
-func (d Drainer) force(ctx context.Context, s *site) error {
+func (d Drainer) force(ctx context.Context, s *nodeDrain) error {
 	for p, obstacle := range s.obstacles {
 		d.Log.Warn("deleting a pod, as Force allows", "pod", p.String(), "which", obstacle)
-		if err := d.Kube.CoreV1().Pods(p.Namespace).Delete(ctx, p.Name, *only(p)); kube.Gone(err) != nil && !apierrors.IsConflict(err) {
+		if err := d.Kube.CoreV1().Pods(p.Namespace).Delete(ctx, p.Name, *only(p)); kube.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 			return fmt.Errorf("deleting pod %s: %w", p, err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // attachments names, for each emptied node, a volume that a pod elsewhere may be waiting for.
 // A node's status drops a volume when its detachment begins; the VolumeAttachment goes when it ends.
-func (d Drainer) attachments(ctx context.Context, sites []*site) (map[string]string, error) {
+func (d Drainer) attachments(ctx context.Context, sites []*nodeDrain) (map[string]string, error) {
 	// The volumes of the pods that stay will never detach.
 	staying, emptied := map[string]bool{}, map[string]bool{}
 	for _, s := range sites {
@@ -26,7 +26,7 @@ func (d Drainer) attachments(ctx context.Context, sites []*site) (map[string]str
 					break
 				}
 				claim, err := d.Kube.CoreV1().PersistentVolumeClaims(p.Namespace).Get(ctx, name, metav1.GetOptions{})
-				if kube.Gone(err) != nil {
+				if kube.IgnoreNotFound(err) != nil {
 					return nil, fmt.Errorf("reading claim %s/%s: %w", p.Namespace, name, err)
 				}
 				if err == nil {

@@ -7,7 +7,7 @@ func FuzzCursor(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if c := DecodeCursor(text); DecodeCursor(c.Encode()) != c || c.Trouble < 0 || c.Stopping < 0 {
+		if c := DecodeCursor(text); DecodeCursor(c.Encode()) != c || c.Retrying < 0 || c.Stopping < 0 {
 			t.Errorf("%q gives %+v", text, c)
 		}
 	})

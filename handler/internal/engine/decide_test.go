@@ -75,6 +75,7 @@ func TestDecisionTable(t *testing.T) {
 		"7: a run that was not rolled back":   {situation: failedBefore(update(at(33), at(33, timeout))), work: spec.Work{Refresh: true}},
 		"7: create only reports":              {situation: create(at(33, refresh))},
 	} {
+		c.named = spec.Changes(c.previous, c.desired)
 		work, err := decide(c.situation)
 		if diff := cmp.Diff(c.work, work, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%s: work:\n%s", name, diff)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
@@ -36,7 +37,7 @@ func TestAPanicFailsOnlyAnUpdateThatGoesForward(t *testing.T) {
 	upgrade, rollback := request("1.32", "1.33"), request("1.33", "1.32")
 
 	for _, status := range []string{"UPDATE_IN_PROGRESS", ""} {
-		if o := Apply(t.Context(), config(status), upgrade); o.Failure == nil || o.Failure.Code != InternalFailure {
+		if o := Apply(t.Context(), config(status), upgrade); o.Failure == nil || o.Failure.Code != failure.InternalFailure {
 			t.Errorf("upgrade in state %q: %+v", status, o)
 		}
 	}

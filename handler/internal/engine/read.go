@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
 // Read returns the resource's properties, with the live version as Version so that drift
@@ -20,15 +20,15 @@ func Read(ctx context.Context, cfg Config, req Request) (spec.Document, Outcome)
 	doc := in.Desired
 	switch {
 	case record != nil:
-		doc = record.Resources[in.nameIn(record)]
+		doc = record.PropertiesOf(in.LogicalID)
 	case err == nil && in.absentFromStack(ctx):
-		return nil, Outcome{Failure: asFailure(in.notFound())}
+		return nil, failed(in.notFound())
 	case doc.Version() == 0:
 		// With only the identifier to go by, the cluster is measured against itself.
 		_ = in.guard(func() error {
-			cluster, err := in.cluster(ctx, state)
+			controlPlane, err := in.observer.ControlPlane(ctx, state)
 			if err == nil {
-				doc = doc.With("Version", cluster.Version.String())
+				doc = doc.With("Version", controlPlane.Version.String())
 			}
 			return err
 		})
@@ -41,8 +41,8 @@ func Read(ctx context.Context, cfg Config, req Request) (spec.Document, Outcome)
 	if report.CurrentVersion != 0 && report.CurrentVersion != doc.Version() {
 		doc = doc.With("Version", report.CurrentVersion.String())
 	}
-	report.Message = oneLine(report.Message)
-	return doc, Outcome{Report: report}
+	report.Message = failure.OneLine(report.Message)
+	return doc, Outcome{Report: *report}
 }
 
 // absentFromStack reports whether it is certain that no stack has the request's resource.
@@ -53,23 +53,10 @@ func (in *invocation) absentFromStack(ctx context.Context) bool {
 	if in.RollingBack || in.LogicalID == "" {
 		return false
 	}
-	var holds bool
+	var exists bool
 	err := in.guard(func() (err error) {
-		holds, err = in.stacks.Holds(ctx, in.StackID, in.LogicalID)
+		exists, err = in.clients.Stacks.HasResource(ctx, in.StackID, in.LogicalID)
 		return err
 	})
-	return err == nil && !holds
-}
-
-// peek reads the state without the lease. On an error the state is empty.
-func (in *invocation) peek(ctx context.Context) (*store.State, error) {
-	state := store.NewState()
-	err := in.guard(func() error {
-		stored, err := in.Table.Read(ctx, in.id.ClusterName)
-		if err == nil {
-			state = stored
-		}
-		return err
-	})
-	return state, err
+	return err == nil && !exists
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
 // Report is the resource's attributes.
@@ -22,8 +22,8 @@ type Report struct {
 	CurrentVersion minor.Version
 	Status         Status
 	Message        string
-	// Untidy means that some temporary change is still there. Message says which.
-	Untidy bool
+	// UndoUnfinished means that some temporary change is still there. Message says which.
+	UndoUnfinished bool
 
 	handedOver bool
 }
@@ -40,44 +40,74 @@ const (
 )
 
 // assess reports on a snapshot, and notes in the record if it found nothing lagging.
-func (in *invocation) assess(s plan.Snapshot, p spec.Properties, state *store.State, record *store.Record) Report {
+func (in *invocation) assess(s cluster.Snapshot, p spec.Properties, state *run.State, record *run.Record) Report {
+	stackID := in.StackID
+	if in.Manual != nil {
+		stackID = in.Manual.StackID
+	}
+	lags := plan.Lagging(plan.Input{Snapshot: s, Properties: p, StackID: cmp.Or(stackID, record.StackID), Targets: record.Targets})
+	report := describe(s, p.Version, record.Run, strings.Join(lags, "; "))
+
+	// A person's own access says nothing about the handler's.
+	if in.Manual == nil {
+		state.NoAccess = s.NoAccess
+	}
+	record.Complete = nil
+	if report.Status == Complete {
+		record.Complete = &run.Inventory{At: in.Now(), Version: s.Cluster.Version, Names: inventory(s)}
+	}
+	if record.Run != nil {
+		report.Message += sentences(record.Run.Notes)
+	}
+	return report.with(state)
+}
+
+func describe(s cluster.Snapshot, want minor.Version, last *run.Run, lags string) Report {
 	live := s.Cluster.Version
 	r := Report{CurrentVersion: live, Status: Partial}
-	lags := strings.Join(plan.Lagging(plan.Input{Snapshot: s, Properties: p, StackID: cmp.Or(in.ownStack(), record.StackID), Targets: &record.Targets}), "; ")
-	record.Complete, state.NoAccess = nil, s.NoAccess
 	switch {
-	case record.Run != nil && record.Run.Status == store.HandedOver:
+	case last != nil && last.Status == run.HandedOver:
 		r.handedOver = true
-		r.Message = "The next resource of the chain goes on. This one ran out of time while waiting for " + record.Run.Waiting + "."
-	case live > p.Version:
-		r.Status, r.Message = Held, fmt.Sprintf("The cluster runs %s, above Version %s, and stays there. Set Version to %[1]s.", live, p.Version)
+		r.Message = "The next resource of the chain goes on. This one ran out of time while waiting for " + last.Waiting + "."
+	case live > want:
+		r.Status = Held
+		r.Message = fmt.Sprintf("The cluster runs %s, above Version %s, and stays there. Set Version to %[1]s.", live, want)
 		if lags != "" {
 			r.Message += " That also finishes what lags: " + lags + "."
 		}
-	case live < p.Version:
-		r.Message = fmt.Sprintf("The control plane runs %s, below Version %s.", live, p.Version)
-		if !record.Run.Open() {
-			r.Message += " " + upgradeAgain(live, p.Version) + "."
+	case live < want:
+		r.Message = fmt.Sprintf("The control plane runs %s, below Version %s.", live, want)
+		if !last.Open() {
+			r.Message += " " + upgradeAgain(live, want) + "."
 		}
 	case lags != "":
 		r.Message = fmt.Sprintf("The control plane runs %s, but %s. A new NodeRefresh value brings groups up, and an entry in Addons.Overrides an add-on.", live, lags)
+	case s.NoAccess != "":
+		r.Status = Complete
+		r.Message = fmt.Sprintf("The cluster runs %s and nothing lags that AWS shows; the Kubernetes API was not read.", live)
 	default:
-		r.Status, r.Message = Complete, fmt.Sprintf("The cluster runs %s and nothing lags.", live)
-		if s.NoAccess != "" {
-			r.Message = fmt.Sprintf("The cluster runs %s and nothing lags that AWS shows; the Kubernetes API was not read.", live)
+		r.Status = Complete
+		r.Message = fmt.Sprintf("The cluster runs %s and nothing lags.", live)
+	}
+	return r
+}
+
+// inventory names the parts of a cluster that AWS lists.
+func inventory(s cluster.Snapshot) []string {
+	var addons []string
+	for _, a := range s.Addons {
+		if !a.SelfManaged {
+			addons = append(addons, a.Name)
 		}
-		managed := slices.DeleteFunc(s.AddonNames(), func(name string) bool { return s.Addon(name).SelfManaged })
-		record.Complete = &store.Inventory{At: in.Now(), Version: live, Names: slices.Concat(managed, s.GroupNames())}
 	}
-	if record.Run != nil {
-		r.Message += sentences(record.Run.Notes)
-	}
-	return r.with(state)
+	return append(addons, s.GroupNames()...)
 }
 
 // with adds what is left of temporary changes.
-func (r Report) with(state *store.State) Report {
-	r.Message, r.Untidy = r.Message+sentences(state.Leftovers()), len(state.Leftovers()) > 0
+func (r Report) with(state *run.State) Report {
+	leftovers := state.Leftovers()
+	r.Message += sentences(leftovers)
+	r.UndoUnfinished = len(leftovers) > 0
 	return r
 }
 
@@ -90,37 +120,41 @@ func sentences(texts []string) (joined string) {
 
 // quickReport serves an update that asks for no work. While the cluster has the parts that it
 // had when last found complete, it does not read each of them again, and says so.
-func (j *job) quickReport(ctx context.Context, cluster controlplane.Cluster, scaling []*asg.Group) (Report, error) {
-	if last := j.record.Complete; last != nil && last.Version == cluster.Version && last.Version == j.properties.Version && !j.Create {
-		var addons []string
-		groups, err := j.groups.Names(ctx)
-		if err == nil && j.id.Scope.ControlPlane() {
-			addons, err = j.addons.Names(ctx)
-		}
-		if err != nil {
-			return Report{}, err
-		}
-		if slices.Equal(last.Names, slices.Concat(addons, groups, plan.Snapshot{Scaling: scaling}.GroupNames())) {
-			message := fmt.Sprintf("The cluster runs %s and nothing lagged when its parts were read at %s.", cluster.Version, last.At.Format(time.RFC3339))
-			return Report{CurrentVersion: cluster.Version, Status: Complete, Message: message}.with(j.lease.State), nil
-		}
+func (r *runner) quickReport(ctx context.Context, controlPlane cluster.ControlPlane, scaling []*cluster.ScalingGroup) (Outcome, error) {
+	live := controlPlane.Version
+	last := r.record.Complete
+	if last == nil || last.Version != live || live != r.properties.Version || r.Create {
+		return r.fullReport(ctx, controlPlane)
 	}
-	return j.fullReport(ctx, cluster)
-}
-
-func (j *job) fullReport(ctx context.Context, cluster controlplane.Cluster) (Report, error) {
-	s, err := j.snapshot(ctx, cluster, access{properties: j.properties})
+	var addons []string
+	groups, err := r.clients.Groups.Names(ctx)
+	if err == nil && r.id.Scope.ControlPlane() {
+		addons, err = r.clients.Addons.Names(ctx)
+	}
 	if err != nil {
-		return Report{}, err
+		return Outcome{}, err
 	}
-	return j.assess(s, j.properties, j.lease.State, j.record), nil
+	if !slices.Equal(last.Names, slices.Concat(addons, groups, cluster.Snapshot{Scaling: scaling}.GroupNames())) {
+		return r.fullReport(ctx, controlPlane)
+	}
+	message := fmt.Sprintf("The cluster runs %s and nothing lagged when its parts were read at %s.", live, last.At.Format(time.RFC3339))
+	return Outcome{Report: Report{CurrentVersion: live, Status: Complete, Message: message}.with(r.lease.State)}, nil
 }
 
-// bestReport reports on a document that may be invalid, in a world that may be down.
+func (r *runner) fullReport(ctx context.Context, controlPlane cluster.ControlPlane) (Outcome, error) {
+	view, err := r.observer.Observe(ctx, controlPlane, observe.Access{Relay: r.properties.KubernetesRelay})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Report: r.assess(view.Snapshot, r.properties, r.lease.State, r.record)}, nil
+}
+
+// bestReport reports on a document that may be invalid, while AWS may be down.
 // The error only says why the status is Unknown.
-func (in *invocation) bestReport(ctx context.Context, doc spec.Document, state *store.State, record *store.Record) (r Report, _ error) {
+func (in *invocation) bestReport(ctx context.Context, doc spec.Document, state *run.State, record *run.Record) (*Report, error) {
+	var report Report
 	err := in.guard(func() error {
-		cluster, err := in.cluster(ctx, state)
+		controlPlane, err := in.observer.ControlPlane(ctx, state)
 		if err != nil {
 			return err
 		}
@@ -128,20 +162,24 @@ func (in *invocation) bestReport(ctx context.Context, doc spec.Document, state *
 		if err != nil {
 			return fmt.Errorf("the properties are invalid: %w", err)
 		}
-		s, err := in.snapshot(ctx, cluster, access{properties: p, none: state.NoAccess})
+		access := observe.Access{Relay: p.KubernetesRelay}
+		if in.Manual == nil {
+			access.KnownClosed = state.NoAccess
+		}
+		view, err := in.observer.Observe(ctx, controlPlane, access)
 		if err == nil {
-			r = in.assess(s, p, state, cmp.Or(record, &store.Record{}))
+			report = in.assess(view.Snapshot, p, state, cmp.Or(record, &run.Record{}))
 		}
 		return err
 	})
 	if err == nil {
-		return r, nil
+		return &report, nil
 	}
-	r = Report{CurrentVersion: state.Version, Status: Unknown, Message: "The cluster's state is not known: " + cloud.Explain(err) + "."}
-	if r.CurrentVersion == 0 && doc.Version() != 0 {
+	report = Report{CurrentVersion: state.Version, Status: Unknown, Message: "The cluster's state is not known: " + cloud.Explain(err) + "."}
+	if report.CurrentVersion == 0 && doc.Version() != 0 {
 		// Templates build SSM names from CurrentVersion, and their rollback must find one that exists.
-		r.CurrentVersion = doc.Version()
-		r.Message += " CurrentVersion only repeats Version."
+		report.CurrentVersion = doc.Version()
+		report.Message += " CurrentVersion only repeats Version."
 	}
-	return r.with(state), err
+	return new(report.with(state)), err
 }

@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // Budget is a disruption budget.
@@ -37,7 +39,7 @@ func (c *Client) Budgets(ctx context.Context) (Budgets, error) {
 }
 
 // Of lists the budgets that cover a pod.
-func (all Budgets) Of(p *Pod) []*Budget { return all.covering(p.Namespace, p.Labels) }
+func (all Budgets) Of(p *cluster.Pod) []*Budget { return all.covering(p.Namespace, p.Labels) }
 
 func (all Budgets) covering(namespace string, podLabels labels.Set) (covering []*Budget) {
 	for _, b := range all[namespace] {

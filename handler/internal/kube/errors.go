@@ -24,8 +24,8 @@ func Denied(err error) bool { return apierrors.IsUnauthorized(err) || apierrors.
 // Unreachable reports whether a request got no answer at all.
 func Unreachable(err error) bool { return errors.As(err, new(*url.Error)) }
 
-// Gone is nil for an object that no longer exists, and otherwise err.
-func Gone(err error) error {
+// IgnoreNotFound is nil for an object that no longer exists, and otherwise err.
+func IgnoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

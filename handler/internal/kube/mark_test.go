@@ -10,11 +10,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // This is a node as format 1 marked it. Every later release must restore it.
 func TestANodeMarkedInFormatOneIsRestored(t *testing.T) {
-	var n Node
+	var n cluster.Node
 	if err := json.Unmarshal([]byte(`{
 		"metadata": {
 			"labels": {"node.kubernetes.io/exclude-from-external-load-balancers": "true"},
@@ -25,7 +27,7 @@ func TestANodeMarkedInFormatOneIsRestored(t *testing.T) {
 		t.Fatal(err)
 	}
 	Restore(&n.Node, new(n.Marks()))
-	if n.Spec.Unschedulable || len(n.Labels) > 0 || n.Annotations[noScaleDown] != "" || len(n.Spec.Taints) != 1 {
+	if n.Spec.Unschedulable || len(n.Labels) > 0 || n.Annotations[cluster.ScaleDownDisabled] != "" || len(n.Spec.Taints) != 1 {
 		t.Errorf("it is left as %+v", n)
 	}
 }
@@ -33,27 +35,27 @@ func TestANodeMarkedInFormatOneIsRestored(t *testing.T) {
 func TestWhatTheUserHadSetIsNotUndone(t *testing.T) {
 	var (
 		n     corev1.Node
-		marks Marks
+		marks cluster.Marks
 	)
-	n.Spec.Unschedulable, n.Labels, n.Annotations = true, map[string]string{corev1.LabelNodeExcludeBalancers: ""}, map[string]string{noScaleDown: "false"}
-	for _, change := range []Change{Shield, BeginDrain(time.Now(), false), Restore} {
+	n.Spec.Unschedulable, n.Labels, n.Annotations = true, map[string]string{corev1.LabelNodeExcludeBalancers: ""}, map[string]string{cluster.ScaleDownDisabled: "false"}
+	for _, change := range []Change{DisableScaleDown, BeginDrain(time.Now(), false), Restore} {
 		change(&n, &marks)
 	}
-	if !n.Spec.Unschedulable || len(n.Labels) != 1 || n.Annotations[noScaleDown] != "false" {
+	if !n.Spec.Unschedulable || len(n.Labels) != 1 || n.Annotations[cluster.ScaleDownDisabled] != "false" {
 		t.Errorf("it is left as %+v", n)
 	}
 }
 
 func TestAPersonsDrainOnlyCordonsAndIsOverOnceTheyUncordon(t *testing.T) {
 	var (
-		n     Node
-		marks Marks
+		n     cluster.Node
+		marks cluster.Marks
 	)
 	then, now := time.Unix(1, 0), time.Unix(1e6, 0)
 	if BeginDrain(then, true)(&n.Node, &marks); !n.Spec.Unschedulable || len(n.Labels) > 0 {
 		t.Errorf("it is %+v", n)
 	}
-	n.Spec.Unschedulable, n.Annotations = false, map[string]string{UndoAnnotation: `{"format":1,"manual":true,"draining":"2026-06-01T09:00:00Z"}`}
+	n.Spec.Unschedulable, n.Annotations = false, map[string]string{cluster.UndoAnnotation: `{"format":1,"manual":true,"draining":"2026-06-01T09:00:00Z"}`}
 	if n.Draining() {
 		t.Error("it still counts as draining")
 	}

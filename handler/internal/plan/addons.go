@@ -49,7 +49,7 @@ func (b *builder) moveAddons(when string, gated bool, kubernetes minor.Version, 
 					"bring it nearer in an earlier deploy, with an exact Version in Addons.Overrides")
 			}
 			*steps = append(*steps, Step{
-				Object: objectOf(*a), From: string(a.Version), To: string(stop),
+				Object: objectOf(*a), Target: string(stop), From: string(a.Version), To: string(stop),
 				Kubernetes: kubernetes, Busy: a.Busy(),
 			})
 			a.Version = stop
@@ -63,7 +63,7 @@ func (b *builder) moveAddons(when string, gated bool, kubernetes minor.Version, 
 // noteMajor warns of a move to another major version, whichever rule or direction leads there.
 func (b *builder) noteMajor(a addon.Addon, to addon.Version) {
 	if a.Version.Major() != to.Major() && b.Only.admits(objectOf(a)) {
-		b.Findings.Add(finding.AddonMajorVersion, finding.Warning, objectOf(a).String(),
+		b.findings.Add(finding.AddonMajorVersion, finding.Warning, objectOf(a).String(),
 			fmt.Sprintf("it goes from %s to %s, another major version", a.Version, to), "read its release notes for breaking changes first")
 	}
 }
@@ -152,8 +152,8 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 // refuseAddon keeps only the first finding about an add-on: the later hops repeat it.
 func (b *builder) refuseAddon(a addon.Addon, problem, fix string) {
 	object := objectOf(a).String()
-	if !slices.ContainsFunc(b.Findings, func(f finding.Finding) bool { return f.Code == finding.AddonVersion && f.Object == object }) {
-		b.Findings.Add(finding.AddonVersion, finding.Blocker, object, problem, fix)
+	if !slices.ContainsFunc(b.findings, func(f finding.Finding) bool { return f.Code == finding.AddonVersion && f.Object == object }) {
+		b.findings.Add(finding.AddonVersion, finding.Blocker, object, problem, fix)
 	}
 }
 

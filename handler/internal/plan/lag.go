@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
@@ -54,7 +54,7 @@ func laggingAddons(in Input) (lags []string) {
 				c, c.Tag, a.Name, a.Version))
 		}
 	}
-	for _, c := range in.Components.All(component.KubeProxy) {
+	for _, c := range in.Components.All(cluster.KubeProxy) {
 		if v, err := minor.Parse(c.Tag); err == nil && v < live && in.Addon(c.Is).Name == "" {
 			lags = append(lags, fmt.Sprintf("%s is on %s, and is not ours to update", c, v))
 		}

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -17,85 +18,137 @@ func (b *builder) nodesTo(kubernetes minor.Version) {
 		if roll.To != kubernetes {
 			continue
 		}
-		step := Step{Object: roll.Object, From: roll.Lowest.String(), To: kubernetes.String(), Kubernetes: kubernetes, Nodes: roll.Size}
-		if kubernetes < b.Cluster.Version {
-			step.From = roll.Highest.String()
+		// earlier is the version at which an earlier stage rolls the same nodes.
+		var earlier minor.Version
+		if i > 0 && b.rolls[i-1].Object == roll.Object {
+			earlier = b.rolls[i-1].To
 		}
-		again := i > 0 && b.rolls[i-1].Object == roll.Object
 		switch {
-		case roll.IsGroup() && roll.Left != "":
-			moves = append(moves, b.move(step))
-		case roll.Kind == ManagedGroup && b.managed(&step), roll.Kind == ScalingGroup && b.selfManaged(&step, again):
-			if again {
-				step.From = b.rolls[i-1].To.String()
-			}
-			groups = append(groups, step)
-		case !roll.IsGroup() && !b.Targets.Finished[step.Key()]:
-			step.Nodes, step.Batch = len(roll.Behind(kubernetes)), spec.Surge("10%").Of(roll.Size)
-			others = append(others, step)
+		case !roll.IsGroup():
+			others = append(others, b.otherNodes(roll)...)
+		case roll.Left != "":
+			moves = append(moves, b.move(roll))
+		case roll.Kind == ManagedGroup:
+			groups = append(groups, b.managed(roll, earlier)...)
+		default:
+			groups = append(groups, b.selfManaged(roll, earlier)...)
 		}
 	}
-	at := " to " + kubernetes.String()
-	b.stage(Stage{Name: "node groups" + at, Limit: b.Properties.Nodes.MaxParallelGroups, Gated: true, Steps: groups})
-	b.stage(Stage{Name: "blue/green moves at " + kubernetes.String(), Limit: 1, Gated: true, Steps: moves})
-	b.stage(Stage{Name: "other nodes" + at, Limit: len(others), Gated: true, Steps: others})
+	version := kubernetes.String()
+	b.stage(Stage{Name: "node groups to " + version, Limit: b.Properties.Nodes.MaxParallelGroups, Gated: true, Steps: groups})
+	b.stage(Stage{Name: "blue/green moves at " + version, Limit: 1, Gated: true, Steps: moves})
+	b.stage(Stage{Name: "other nodes to " + version, Limit: len(others), Gated: true, Steps: others})
 }
 
-// managed fills in the step, and reports whether there is anything to do.
-func (b *builder) managed(step *Step) bool {
-	g := b.Group(step.Name)
-	target := b.Targets.Group(g, step.Kubernetes, b.Properties.Nodes)
-	if target == nil || finished(g, target) {
-		return false
+// nodeStep is the part of a step that all kinds of nodes share.
+func (b *builder) nodeStep(roll Roll, target string, earlier minor.Version) Step {
+	from := roll.Lowest
+	if roll.To < b.Cluster.Version {
+		from = roll.Highest
 	}
-	step.From, step.To, step.Busy = fmt.Sprintf("%s (%s)", g.Version, cmp.Or(g.Release, "unknown release")), target.String(), g.Busy()
-	if step.Batch = g.MaxUnavailable; g.Size > 0 {
+	return Step{Object: roll.Object, Target: target, From: cmp.Or(earlier, from).String(), To: target, Kubernetes: roll.To, Nodes: roll.Size}
+}
+
+// managed is a managed group's step, or none if there is nothing to do.
+func (b *builder) managed(roll Roll, earlier minor.Version) []Step {
+	g := b.Group(roll.Name)
+	target := b.Targets.Group(g, roll.To, b.Properties.Nodes)
+	if target == nil {
+		return nil
+	}
+	if finished(g, target) {
+		b.checkKubelets(roll)
+		return nil
+	}
+	step := b.nodeStep(roll, target.Key(), earlier)
+	if earlier == 0 {
+		step.From = fmt.Sprintf("%s (%s)", step.From, cmp.Or(g.Release, "unknown release"))
+	}
+	step.Busy = g.Busy()
+	step.Batch = g.MaxUnavailable
+	if g.Size > 0 {
 		step.Extra = g.Surge()
 	}
-	return true
+	return []Step{step}
 }
 
-func finished(g nodegroup.Group, target *nodegroup.Target) bool {
-	if target.Done {
-		return g.Custom() || g.Version == target.Version || g.Version > target.Version && !target.Back()
+func finished(g cluster.ManagedGroup, target *ManagedTarget) bool {
+	if !target.Done {
+		return target.Reached(g) && !g.Busy()
 	}
-	return target.Reached(g) && !g.Busy()
+	overtaken := g.Version > target.Version && !target.Downgrades()
+	return g.Custom() || g.Version == target.Version || overtaken
 }
 
-func (b *builder) selfManaged(step *Step, again bool) bool {
-	g := b.ScalingGroup(step.Name)
-	target := b.Targets.ScalingGroup(g, step.Kubernetes, b.Properties.Nodes)
-	if target == nil {
-		return false
+// checkKubelets keeps the control plane from moving when a group that EKS has finished with still
+// runs kubelets that the move would put outside the skew policy.
+func (b *builder) checkKubelets(roll Roll) {
+	if !b.Properties.Scope.ControlPlane() {
+		return
+	}
+	const fix = "give it an AMI built for that version in Nodes.Groups, or replace those nodes, and deploy again"
+	next := roll.To + 1
+	switch {
+	case roll.To < b.Cluster.Version && roll.Highest > roll.To:
+		b.findings.Add(finding.KubeletSkew, finding.Blocker, roll.String(),
+			fmt.Sprintf("it should run %s but has kubelets on %s, and a kubelet is never newer than the control plane", roll.To, roll.Highest), fix)
+	case next <= b.Properties.Version && next-roll.Lowest > minor.KubeletSkew:
+		b.findings.Add(finding.KubeletSkew, finding.Blocker, roll.String(),
+			fmt.Sprintf("it should run %s but has kubelets on %s, which support a control plane up to %s", roll.To, roll.Lowest, roll.Lowest+minor.KubeletSkew), fix)
+	}
+}
+
+// selfManaged is an Auto Scaling group's step, or none if there is nothing to do.
+func (b *builder) selfManaged(roll Roll, earlier minor.Version) []Step {
+	g := b.ScalingGroup(roll.Name)
+	target := b.Targets.ScalingGroup(g, roll.To, b.Properties.Nodes)
+	if target == nil || target.Reached(g) {
+		return nil
 	}
 	lowest, highest := g.Versions()
-	level := cmp.Or(lowest, target.Version) == target.Version && cmp.Or(highest, target.Version) == target.Version
-	if target.Done && level || target.Reached(g) {
-		return false
+	atTarget := cmp.Or(lowest, target.Version) == target.Version && cmp.Or(highest, target.Version) == target.Version
+	if target.Done && atTarget {
+		return nil
 	}
-	if step.To = target.String(); !again {
+	step := b.nodeStep(roll, target.Key(), earlier)
+	if earlier == 0 {
 		step.Nodes = len(target.Outdated(g))
 	}
 	step.Extra = min(b.Properties.Nodes.SurgeOf(g.Name).Of(len(g.Instances)), step.Nodes)
 	step.Batch = step.Extra
-	return true
+	return []Step{step}
 }
 
-func (b *builder) move(step Step) Step {
+func (b *builder) move(roll Roll) Step {
 	nodes := b.Properties.Nodes
-	pair := find(nodes.BlueGreen, func(p spec.Pair) bool { return p.Old == step.Name })
-	step.Kind, step.From, step.To, step.Batch = Move, pair.Old, pair.New, max(nodes.SurgeOf(pair.Old).Of(step.Nodes), 1)
+	pair := find(nodes.BlueGreen, func(p spec.Pair) bool { return p.Old == roll.Name })
+	step := b.nodeStep(roll, pair.New, 0)
+	step.Kind = Move
+	step.From = pair.Old
+	step.Batch = max(nodes.SurgeOf(pair.Old).Of(step.Nodes), 1)
 	step.Busy = b.Group(pair.Old).Busy() || b.Group(pair.New).Busy()
 	return step
+}
+
+// otherNodes is the step of nodes that replace themselves, or none if the run has stopped waiting for them.
+func (b *builder) otherNodes(roll Roll) []Step {
+	step := b.nodeStep(roll, roll.To.String(), 0)
+	if b.Targets.finished(step) {
+		return nil
+	}
+	step.Nodes = len(roll.Behind(roll.To))
+	step.Batch = spec.Surge("10%").Of(roll.Size)
+	return []Step{step}
 }
 
 // removeRoles ends the pairs whose old group has been deleted.
 func (b *builder) removeRoles() {
 	var steps []Step
 	for _, pair := range b.Properties.Nodes.BlueGreen {
-		step := Step{Object: Object{Role, pair.RemoveRole}, From: "has access", To: "none", Kubernetes: b.Properties.Version}
+		step := Step{Object: Object{Role, pair.RemoveRole}, Target: "none", From: "has access", To: "none", Kubernetes: b.Properties.Version}
 		asked := pair.RemoveRole != "" && b.Properties.Scope.Nodes() && (b.Work.Converges() || b.Work.NamesGroup(pair.Old))
-		if asked && GroupSet(b.sets, pair.Old).Name == "" && !b.Targets.Finished[step.Key()] && !slices.Contains(steps, step) {
+		deleted := GroupSet(b.sets, pair.Old).Name == ""
+		if asked && deleted && !b.Targets.finished(step) && !slices.Contains(steps, step) {
 			steps = append(steps, step)
 		}
 	}

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -21,7 +20,7 @@ type NodeSet struct {
 	Size            int
 	Created         time.Time
 	// Nodes is empty without access to Kubernetes.
-	Nodes []*kube.Node
+	Nodes []*cluster.Node
 	// Left is why this resource does not bring it to another version, or empty.
 	Left string
 }
@@ -34,9 +33,9 @@ func (s NodeSet) counts() bool { return s.Size > 0 || s.Kind == ManagedGroup }
 
 // NodeSets sorts all of the cluster's nodes.
 func (in Input) NodeSets() []NodeSet {
-	byObject := map[Object][]*kube.Node{}
+	byObject := map[Object][]*cluster.Node{}
 	var sets []NodeSet
-	scaled := map[*kube.Node]bool{}
+	scaled := map[*cluster.Node]bool{}
 	for _, g := range in.Scaling {
 		set := NodeSet{Object: Object{ScalingGroup, g.Name}, Size: max(len(g.Instances), min(g.Desired, 1)), Created: g.CreatedAt, Nodes: g.Nodes()}
 		set.Lowest, set.Highest = g.Versions()
@@ -44,7 +43,7 @@ func (in Input) NodeSets() []NodeSet {
 			set.Size, set.Nodes = g.Serving()
 		}
 		if g.StackID != "" && g.StackID != in.StackID && !in.Properties.Nodes.Names(g.Name) {
-			set.Left = "it belongs to stack " + stack.Name(g.StackID) + ", and is not named in Nodes.Groups"
+			set.Left = "it belongs to stack " + cloud.StackName(g.StackID) + ", and is not named in Nodes.Groups"
 		}
 		for _, n := range g.Nodes() {
 			scaled[n] = true
@@ -58,8 +57,8 @@ func (in Input) NodeSets() []NodeSet {
 		}
 	}
 	for _, g := range in.Groups {
-		o, at := Object{ManagedGroup, g.Name}, in.Targets.versionOf(g, in.Properties.Nodes)
-		sets = append(sets, NodeSet{Object: o, Lowest: at, Highest: at, Size: g.Size, Created: g.CreatedAt, Nodes: byObject[o]})
+		object := Object{ManagedGroup, g.Name}
+		sets = append(sets, in.managedSet(g, byObject[object]))
 	}
 	slices.SortStableFunc(sets, func(a, b NodeSet) int { return cmp.Compare(a.Name, b.Name) })
 
@@ -81,34 +80,54 @@ func (in Input) NodeSets() []NodeSet {
 	return sets
 }
 
+// managedSet goes by the kubelets where they can be read. EKS does not know what a custom AMI contains.
+func (in Input) managedSet(g cluster.ManagedGroup, nodes []*cluster.Node) NodeSet {
+	set := NodeSet{Object: Object{ManagedGroup, g.Name}, Size: g.Size, Created: g.CreatedAt, Nodes: nodes}
+	// The Node of a terminated instance stays for a while, but is not Ready.
+	set.Lowest, set.Highest = kubeletVersions(filter(nodes, (*cluster.Node).Ready))
+	if set.Lowest == 0 || !g.Custom() {
+		launched := in.Targets.versionOf(g)
+		set.Lowest = min(cmp.Or(set.Lowest, launched), launched)
+		set.Highest = max(set.Highest, launched)
+	}
+	return set
+}
+
+// kubeletVersions is zero if no node says.
+func kubeletVersions(nodes []*cluster.Node) (lowest, highest minor.Version) {
+	for _, n := range nodes {
+		if v := n.Version(); v != 0 {
+			lowest = min(cmp.Or(lowest, v), v)
+			highest = max(highest, v)
+		}
+	}
+	return lowest, highest
+}
+
 // GroupSet finds a managed or self-managed group. Its name is empty if there is none.
 func GroupSet(sets []NodeSet, name string) NodeSet {
 	return find(sets, func(s NodeSet) bool { return s.IsGroup() && s.Name == name })
 }
 
-func origin(n *kube.Node) Object {
+func origin(n *cluster.Node) Object {
 	switch {
 	case n.ManagedGroup() != "":
 		return Object{ManagedGroup, n.ManagedGroup()}
 	case n.Pool() != "":
 		return Object{Pool, n.Pool()}
-	case n.ComputeType() == kube.Fargate:
+	case n.ComputeType() == cluster.Fargate:
 		return Object{Kind: Fargate}
-	case n.ComputeType() == kube.Hybrid:
+	case n.ComputeType() == cluster.Hybrid:
 		return Object{OtherNodes, "of the hybrid kind"}
 	default:
 		return Object{OtherNodes, "outside any group"}
 	}
 }
 
-func (in Input) others(o Object, nodes []*kube.Node) NodeSet {
+func (in Input) others(o Object, nodes []*cluster.Node) NodeSet {
 	set := NodeSet{Object: o, Size: len(nodes), Nodes: nodes}
-	for _, n := range nodes {
-		if v := n.Version(); v != 0 {
-			set.Lowest, set.Highest = min(cmp.Or(set.Lowest, v), v), max(set.Highest, v)
-		}
-	}
-	switch pool := find(in.Pools, func(p karpenter.Pool) bool { return p.Name == o.Name }); {
+	set.Lowest, set.Highest = kubeletVersions(nodes)
+	switch pool := find(in.Pools, func(p cluster.Pool) bool { return p.Name == o.Name }); {
 	case o.Kind == Pool && pool.Name == "":
 		set.Left = "its NodePool is gone, or older than Karpenter v1"
 	case o.Kind == Pool:
@@ -123,11 +142,11 @@ func (in Input) others(o Object, nodes []*kube.Node) NodeSet {
 
 // AutoMode reports whether EKS replaces the set's nodes by itself, whichever way the control plane goes.
 func (s NodeSet) AutoMode() bool {
-	return len(s.Nodes) > 0 && s.Nodes[0].ComputeType() == kube.AutoMode
+	return len(s.Nodes) > 0 && s.Nodes[0].ComputeType() == cluster.AutoMode
 }
 
 // Outgoing lists the nodes that a step replaces.
-func (in Input) Outgoing(step Step) (nodes []*kube.Node) {
+func (in Input) Outgoing(step Step) (nodes []*cluster.Node) {
 	if g := in.ScalingGroup(step.Name); step.Kind == ScalingGroup {
 		for _, i := range in.Targets.ScalingGroup(g, step.Kubernetes, in.Properties.Nodes).Outdated(g) {
 			if i.Node != nil {
@@ -146,6 +165,6 @@ func (in Input) Outgoing(step Step) (nodes []*kube.Node) {
 }
 
 // Behind lists the set's nodes that run an older minor.
-func (s NodeSet) Behind(v minor.Version) []*kube.Node {
-	return slices.DeleteFunc(slices.Clone(s.Nodes), func(n *kube.Node) bool { return n.Version() >= v })
+func (s NodeSet) Behind(v minor.Version) []*cluster.Node {
+	return slices.DeleteFunc(slices.Clone(s.Nodes), func(n *cluster.Node) bool { return n.Version() >= v })
 }

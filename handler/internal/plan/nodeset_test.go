@@ -3,8 +3,7 @@ package plan_test
 import (
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -16,8 +15,8 @@ func TestAMoveNeitherDrainsNorWaitsForAnInstanceInStandby(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	blue := &asg.Group{Name: "blue", Instances: []*asg.Instance{{Standby: true, Node: &kube.Node{}}}}
-	in := plan.Input{Properties: properties, Snapshot: plan.Snapshot{Scaling: []*asg.Group{blue}}}
+	blue := &cluster.ScalingGroup{Name: "blue", Instances: []*cluster.Instance{{Standby: true, Node: &cluster.Node{}}}}
+	in := plan.Input{Properties: properties, Snapshot: cluster.Snapshot{Scaling: []*cluster.ScalingGroup{blue}}}
 	if set := plan.GroupSet(in.NodeSets(), "blue"); set.Name != "blue" || set.Size != 0 || len(set.Nodes) != 0 {
 		t.Errorf("%+v", set)
 	}

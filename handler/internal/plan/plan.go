@@ -1,5 +1,5 @@
 // Package plan works out the steps from what a cluster runs now to what a request asks for.
-// It is pure: the engine plans afresh before every action and acts on the first stage only.
+// It makes no calls and changes none of its input: a run plans afresh before every action and acts on the first stage only.
 package plan
 
 import (
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -14,15 +15,15 @@ import (
 
 // Input is all that a plan depends on.
 type Input struct {
-	Snapshot
+	cluster.Snapshot
 	Properties spec.Properties
 	Work       spec.Work
 	// StackID is the resource's own stack, if it has one.
 	StackID string
 	// Pinned lists the add-ons whose version that stack sets.
 	Pinned []string
-	// Targets holds one for each of Rolls that has an image. Build adds those of add-ons.
-	Targets *Targets
+	// Targets has one for each of Rolls that has an image.
+	Targets Targets
 	// LevelAt is a version from which EKS refused to hop while nodes lagged behind it.
 	LevelAt minor.Version
 	Only    Only
@@ -42,6 +43,8 @@ func (o Only) admits(object Object) bool {
 type Plan struct {
 	Stages   []Stage
 	Findings finding.List
+	// Targets is the input's, with the add-on versions that this plan chose.
+	Targets Targets
 	// Baking is the least time that the health gate adds.
 	Baking time.Duration
 }
@@ -70,18 +73,23 @@ func Build(in Input) Plan {
 }
 
 func (b *builder) plan() Plan {
-	b.Baking = time.Duration(bakes(b.Stages)) * b.Properties.HealthGate.Bake()
-	return b.Plan
+	return Plan{
+		Stages:   b.stages,
+		Findings: b.findings,
+		Targets:  b.Targets,
+		Baking:   time.Duration(bakes(b.stages)) * b.Properties.HealthGate.Bake(),
+	}
 }
 
-// Then is this plan followed by another.
+// Then is this plan followed by another, to be shown. It has no targets.
 func (p Plan) Then(next Plan) Plan {
 	return Plan{Stages: slices.Concat(p.Stages, next.Stages), Findings: p.Findings.And(next.Findings), Baking: p.Baking + next.Baking}
 }
 
 type builder struct {
 	Input
-	Plan
+	stages   []Stage
+	findings finding.List
 	// addons is the add-ons as the stages so far leave them.
 	addons []addon.Addon
 	sets   []NodeSet
@@ -89,6 +97,7 @@ type builder struct {
 }
 
 func newBuilder(in Input) *builder {
+	in.Targets = in.Targets.Clone()
 	b := &builder{Input: in, sets: in.NodeSets()}
 	if in.Properties.Scope.ControlPlane() {
 		b.addons = slices.Clone(in.Addons)
@@ -100,15 +109,17 @@ func newBuilder(in Input) *builder {
 }
 
 func (b *builder) stage(s Stage) {
-	if s.Steps = slices.DeleteFunc(s.Steps, func(step Step) bool { return !b.Only.admits(step.Object) }); len(s.Steps) > 0 {
-		b.Stages = append(b.Stages, s)
+	s.Steps = filter(s.Steps, func(step Step) bool { return b.Only.admits(step.Object) })
+	if len(s.Steps) > 0 {
+		s.Temporary = b.temporaryChanges(s)
+		b.stages = append(b.stages, s)
 	}
 }
 
 func (b *builder) controlPlaneTo(from, to minor.Version) {
 	if b.Properties.Scope.ControlPlane() {
 		b.stage(Stage{Name: "control plane to " + to.String(), Limit: 1, Gated: true, Steps: []Step{{
-			Object: Object{ControlPlane, b.Cluster.Name}, From: from.String(), To: to.String(), Kubernetes: to, Busy: b.Cluster.Busy(),
+			Object: Object{ControlPlane, b.Cluster.Name}, Target: to.String(), From: from.String(), To: to.String(), Kubernetes: to, Busy: b.Cluster.Busy(),
 		}}})
 	}
 }
@@ -131,4 +142,20 @@ func (p Plan) Takes() (sum time.Duration) {
 		sum += stage.Takes()
 	}
 	return sum + p.Baking
+}
+
+func find[T any](items []T, match func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return found
+}
+
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

@@ -9,8 +9,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -29,8 +28,8 @@ func installed(name, version string, offered offers) addon.Addon {
 	return a
 }
 
-func group(name string, version minor.Version) nodegroup.Group {
-	return nodegroup.Group{Name: name, Version: version, Status: "ACTIVE", Release: "old"}
+func group(name string, version minor.Version) cluster.ManagedGroup {
+	return cluster.ManagedGroup{Name: name, Version: version, Status: "ACTIVE", Release: "old"}
 }
 
 type planCase struct {
@@ -39,24 +38,24 @@ type planCase struct {
 	rule                spec.AddonRule
 	exclude             []string
 	addons              []addon.Addon
-	groups              []nodegroup.Group
+	groups              []cluster.ManagedGroup
 	recorded            map[string]*plan.AddonTarget
 	want                []string // A line for each stage, then the code of each finding.
 }
 
 func (c planCase) build() []string {
 	in := plan.Input{
-		Snapshot: plan.Snapshot{Cluster: controlplane.Cluster{Name: "cp", Version: c.live, Status: "ACTIVE"}, Addons: c.addons, Groups: c.groups},
+		Snapshot: cluster.Snapshot{Cluster: cluster.ControlPlane{Name: "cp", Version: c.live, Status: "ACTIVE"}, Addons: c.addons, Groups: c.groups},
 		Properties: spec.Properties{
 			Identifier: spec.Identifier{Scope: spec.ScopeAll}, Version: c.goal,
 			Addons: spec.Addons{Version: cmp.Or(c.rule, spec.Default)}, Nodes: spec.Nodes{Exclude: c.exclude},
 		},
-		Work: c.work, Targets: &plan.Targets{Version: c.goal, Addons: c.recorded}, LevelAt: c.levelAt,
+		Work: c.work, Targets: plan.Targets{Version: c.goal, Addons: c.recorded}, LevelAt: c.levelAt,
 	}
 	in.Work.Upgrade = c.goal > c.live
-	in.Targets.Retain(in.Properties)
+	in.Targets = in.Targets.For(in.Properties, in.Cluster.Version)
 	for _, roll := range plan.Rolls(in) {
-		in.Targets.Groups[plan.Key(roll.Name, roll.To)] = &nodegroup.Target{Version: roll.To, Release: "r"}
+		in.Targets.Groups[plan.Key(roll.Name, roll.To)] = &plan.ManagedTarget{Version: roll.To, Release: "r"}
 	}
 
 	p := plan.Build(in)
@@ -86,23 +85,23 @@ func TestPlans(t *testing.T) {
 
 	for name, c := range map[string]planCase{
 		"nodes roll once, at the end": {
-			live: 31, goal: 34, groups: []nodegroup.Group{group("a", 31), group("b", 31)},
+			live: 31, goal: 34, groups: []cluster.ManagedGroup{group("a", 31), group("b", 31)},
 			want: []string{"cp 1.32", "cp 1.33", "cp 1.34", "a 1.34, b 1.34"},
 		},
 		"nodes roll on the way when the skew policy demands it": {
-			live: 31, goal: 34, groups: []nodegroup.Group{group("a", 29), group("b", 31)},
+			live: 31, goal: 34, groups: []cluster.ManagedGroup{group("a", 29), group("b", 31)},
 			want: []string{"cp 1.32", "a 1.32", "cp 1.33", "cp 1.34", "a 1.34, b 1.34"},
 		},
 		"nodes level first after EKS refused the hop": {
-			live: 32, goal: 33, levelAt: 32, groups: []nodegroup.Group{group("a", 31), group("b", 32)},
+			live: 32, goal: 33, levelAt: 32, groups: []cluster.ManagedGroup{group("a", 31), group("b", 32)},
 			want: []string{"a 1.32", "cp 1.33", "a 1.33, b 1.33"},
 		},
 		"an excluded group stays": {
-			live: 31, goal: 32, exclude: []string{"a"}, groups: []nodegroup.Group{group("a", 29)},
+			live: 31, goal: 32, exclude: []string{"a"}, groups: []cluster.ManagedGroup{group("a", 29)},
 			want: []string{"cp 1.32"},
 		},
 		"an excluded group limits the control plane": {
-			live: 31, goal: 32, exclude: []string{"a"}, groups: []nodegroup.Group{group("a", 28)},
+			live: 31, goal: 32, exclude: []string{"a"}, groups: []cluster.ManagedGroup{group("a", 28)},
 			want: []string{"cp 1.32", "KubeletSkew"},
 		},
 		"an add-on that would not survive a hop moves first": {
@@ -125,7 +124,7 @@ func TestPlans(t *testing.T) {
 		"no version for a hop":          {live: 33, goal: 35, addons: dns("v1.4.0"), want: []string{"cp 1.34", "cp 1.35", "AddonVersion"}},
 		"catching up leaves what fits":  {live: 32, goal: 32, work: spec.Work{CatchUp: true}, addons: dns("v1.1.0")},
 		"catching up mends what does not fit": {
-			live: 33, goal: 33, work: spec.Work{CatchUp: true}, addons: dns("v1.1.0"), groups: []nodegroup.Group{group("a", 32), group("b", 33)},
+			live: 33, goal: 33, work: spec.Work{CatchUp: true}, addons: dns("v1.1.0"), groups: []cluster.ManagedGroup{group("a", 32), group("b", 33)},
 			want: []string{"dns v1.3.0-eksbuild.10", "a 1.33"},
 		},
 		"catching up finishes the recorded target, not today's default": {
@@ -134,7 +133,7 @@ func TestPlans(t *testing.T) {
 			want:     []string{"dns v1.3.0-eksbuild.2"},
 		},
 		"a refresh moves no add-on": {
-			live: 32, goal: 32, work: spec.Work{Refresh: true}, addons: dns("v1.1.0"), groups: []nodegroup.Group{group("a", 32)},
+			live: 32, goal: 32, work: spec.Work{Refresh: true}, addons: dns("v1.1.0"), groups: []cluster.ManagedGroup{group("a", 32)},
 			recorded: map[string]*plan.AddonTarget{"dns@1.32": {Rule: spec.Default, Version: "v1.2.0"}},
 			want:     []string{"a 1.32"},
 		},

@@ -36,7 +36,7 @@ func (b *builder) route(set NodeSet) {
 		b.routeBack(set)
 	case set.Left != "" || set.Kind == Pool:
 		if p.Version > live && p.Version-at > minor.KubeletSkew && set.counts() && !set.AutoMode() {
-			b.Findings.Add(finding.KubeletSkew, finding.Blocker, set.String(),
+			b.findings.Add(finding.KubeletSkew, finding.Blocker, set.String(),
 				fmt.Sprintf("this resource does not roll it on the way (%s), and nodes on %s support a control plane up to %s",
 					cmp.Or(set.Left, "Karpenter does that"), at, at+minor.KubeletSkew),
 				fmt.Sprintf("bring it to %s or later first", p.Version-minor.KubeletSkew))
@@ -96,7 +96,7 @@ func (b *builder) routeBack(set NodeSet) {
 	case set.IsGroup() && set.Left == "" && (set.Highest > goal || b.unfinished(set, goal)):
 		b.rolls = append(b.rolls, Roll{set, goal})
 	case set.Highest > goal && set.counts() && b.Properties.Scope.ControlPlane():
-		b.Findings.Add(finding.KubeletSkew, finding.Blocker, set.String(),
+		b.findings.Add(finding.KubeletSkew, finding.Blocker, set.String(),
 			fmt.Sprintf("it runs %s, and this resource cannot take it back (%s)", set.Highest, cmp.Or(set.Left, "it follows the control plane")),
 			fmt.Sprintf("bring it to %s first: a kubelet is never newer than the control plane", goal))
 	}

@@ -18,7 +18,15 @@ type Stage struct {
 	Limit int
 	// Gated steps start only while the health gate is open.
 	Gated bool
+	// Temporary lists what is changed for the stage's sake, and undone afterwards.
+	Temporary []TemporaryChange
 }
+
+// FinalStage comes after the last step. It changes nothing, and only passes the gates.
+func FinalStage() Stage { return Stage{Name: "health gate", Gated: true} }
+
+// Final reports whether this is FinalStage.
+func (s Stage) Final() bool { return len(s.Steps) == 0 }
 
 // Kind is the kind of object that a step changes.
 type Kind string
@@ -41,9 +49,6 @@ const (
 // NodeKinds lists those whose steps replace nodes.
 func NodeKinds() []Kind { return []Kind{ManagedGroup, ScalingGroup, Move, Pool, Fargate} }
 
-// ByEKS reports whether a step is one call that EKS then carries out. The others are ours to drive.
-func (k Kind) ByEKS() bool { return k == ControlPlane || k == Addon || k == ManagedGroup }
-
 // Object is what a step changes.
 type Object struct {
 	Kind Kind   `json:"kind"`
@@ -55,6 +60,9 @@ func (o Object) String() string { return strings.TrimSpace(fmt.Sprintf("%s %s", 
 // Step is one change to one object.
 type Step struct {
 	Object
+	// Target is what the step leads to, as operations and request tokens have it. It must never be reworded.
+	Target string
+	// From and To are text for people.
 	From, To string
 	// Kubernetes is the version that the step leads to, or that the control plane runs meanwhile.
 	Kubernetes minor.Version
@@ -63,6 +71,24 @@ type Step struct {
 	// Nodes are replaced, Batch at a time, with up to Extra more running meanwhile.
 	Nodes, Batch, Extra int
 }
+
+// StepKey identifies a step from one plan to the next, and from one release to the next.
+type StepKey struct {
+	Object Object
+	Target string
+}
+
+// Key identifies the step.
+func (s Step) Key() StepKey { return StepKey{Object: s.Object, Target: s.Target} }
+
+// Involves reports whether the step depends on the state of an add-on or a group.
+func (s Step) Involves(object Object) bool {
+	inPair := s.Kind == Move && (object.Name == s.Name || object.Name == s.Target)
+	return s.Object == object || inPair
+}
+
+// DrainsGroup reports whether the handler itself drains nodes of a group in this step.
+func (s Step) DrainsGroup() bool { return s.Kind == Move || (s.Kind == ScalingGroup && s.Nodes > 0) }
 
 func (s Step) String() string { return fmt.Sprintf("%s: %s → %s", s.Object, s.From, s.To) }
 
@@ -76,7 +102,8 @@ func (s Step) Takes() time.Duration {
 
 // Takes is a rough duration, with each object starting as soon as the limit lets it.
 func (s Stage) Takes() time.Duration {
-	lanes, lane := make([]time.Duration, max(s.Limit, 1)), 0
+	lanes := make([]time.Duration, max(s.Limit, 1))
+	lane := 0
 	for i, step := range s.Steps {
 		if i == 0 || step.Object != s.Steps[i-1].Object {
 			lane = slices.Index(lanes, slices.Min(lanes))
@@ -87,7 +114,7 @@ func (s Stage) Takes() time.Duration {
 }
 
 // MovesNodes reports whether the stage replaces nodes.
-func (s Stage) MovesNodes() bool { return slices.Contains(NodeKinds(), s.Steps[0].Kind) }
+func (s Stage) MovesNodes() bool { return !s.Final() && slices.Contains(NodeKinds(), s.Steps[0].Kind) }
 
 // Extra is the most nodes that the stage can add at one time.
 func (s Stage) Extra() (sum int) {

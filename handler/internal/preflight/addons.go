@@ -17,7 +17,7 @@ func (s *Survey) configurationChecks() []check {
 	var checks []check
 	for _, a := range s.Addons {
 		run := func(ctx context.Context, found report) error { return s.addonConfiguration(ctx, a, found) }
-		checks = append(checks, check{finding.AddonConfiguration, "add-on " + a.Name, a.Configuration() != "", run})
+		checks = append(checks, check{finding.AddonConfiguration, "add-on " + a.Name, a.Configuration != "", run})
 	}
 	return checks
 }
@@ -29,7 +29,7 @@ func (s *Survey) addonConfiguration(ctx context.Context, a addon.Addon, found re
 		unknown  error
 	)
 	for _, version := range s.route(a.Name) {
-		keys, err := s.Catalogs.RefusedKeys(ctx, a.Name, version, a.Configuration())
+		keys, err := s.Catalogs.RefusedKeys(ctx, a.Name, version, a.Configuration)
 		if cloud.Transient(err) {
 			return err
 		}

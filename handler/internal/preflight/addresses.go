@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
@@ -56,7 +57,7 @@ func (s *Survey) surgeSubnets(step plan.Step) []string {
 }
 
 // checkClusterSubnets also warns when enough zones have room: EKS may pick any subnet of the cluster.
-func checkClusterSubnets(cluster controlplane.Cluster, subnets map[string]controlplane.Subnet, found report) {
+func checkClusterSubnets(cluster cluster.ControlPlane, subnets map[string]controlplane.Subnet, found report) {
 	var states, unusable []string
 	usableZones := map[string]bool{}
 	for _, id := range cluster.SubnetIDs {

@@ -92,7 +92,7 @@ func (s *Survey) health(_ context.Context, found report) error {
 			found.Add(finding.NodeGroupState, finding.Blocker, step.Object.String(), fmt.Sprintf("EKS does not update a group that is %s", g.Status), "delete it, or list it in Nodes.Exclude")
 		}
 		for _, issue := range g.Issues {
-			found.Add(finding.NodeGroupState, finding.BlockerIf(!issue.Passing), step.Object.String(), "EKS reports "+issue.Text, "mend it, or list the group in Nodes.Exclude")
+			found.Add(finding.NodeGroupState, finding.BlockerIf(!issue.Temporary), step.Object.String(), "EKS reports "+issue.Text, "mend it, or list the group in Nodes.Exclude")
 		}
 	}
 	for _, step := range s.Plan.Steps(plan.Move) {
@@ -112,7 +112,8 @@ func (s *Survey) health(_ context.Context, found report) error {
 }
 
 func (s *Survey) alarms(ctx context.Context, found report) (err error) {
-	*found, err = s.Health.Check(ctx, s.Properties.HealthGate.Alarms)
+	alarms, err := s.Health.Read(ctx, s.Properties.HealthGate.Alarms)
+	*found = alarms.Findings()
 	return err
 }
 

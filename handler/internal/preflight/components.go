@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
@@ -23,16 +23,16 @@ func (s *Survey) components(ctx context.Context, found report) error {
 	for _, c := range s.Components {
 		object := "workload " + c.String()
 		switch c.Is {
-		case component.KubeDNS:
-			if c.Replicas > 0 && len(s.Components.All(component.CoreDNS)) > 0 {
+		case cluster.KubeDNS:
+			if c.Replicas > 0 && len(s.Components.All(cluster.CoreDNS)) > 0 {
 				found.Add(finding.KubeDNS, finding.Warning, object, "it is left from before CoreDNS, and may still answer queries", "delete it")
 			}
-		case component.Autoscaler:
+		case cluster.Autoscaler:
 			if v, err := minor.Parse(c.Tag); err != nil || v != goal {
 				found.Add(finding.AutoscalerVersion, finding.Warning, object,
 					fmt.Sprintf("it runs %s, and is built for one minor only", c.Tag), fmt.Sprintf("move it to a v%s release after the upgrade", goal))
 			}
-		case component.Karpenter:
+		case cluster.Karpenter:
 			checkKarpenter(c, goal, found)
 		default:
 			if err := s.foreign(ctx, c, found); err != nil {
@@ -43,7 +43,7 @@ func (s *Survey) components(ctx context.Context, found report) error {
 	return nil
 }
 
-func checkKarpenter(c component.Component, goal minor.Version, found report) {
+func checkKarpenter(c cluster.Component, goal minor.Version, found report) {
 	running, err := version.ParseGeneric(c.Tag)
 	switch oldest := oldestKarpenter[goal]; {
 	case err != nil || oldest == "":
@@ -56,7 +56,7 @@ func checkKarpenter(c component.Component, goal minor.Version, found report) {
 }
 
 // foreign checks a kube-proxy, CoreDNS or CNI that this plan does not move.
-func (s *Survey) foreign(ctx context.Context, c component.Component, found report) error {
+func (s *Survey) foreign(ctx context.Context, c cluster.Component, found report) error {
 	goal, object := s.Properties.Version, "workload "+c.String()
 	planned := slices.ContainsFunc(s.Plan.Steps(plan.Addon, plan.Workload), func(step plan.Step) bool { return step.Name == c.Is })
 	preserved := c.Behind(s.Addon(c.Is))
@@ -66,7 +66,7 @@ func (s *Survey) foreign(ctx context.Context, c component.Component, found repor
 			"move your edits into the add-on's configuration values, and update it once with OVERWRITE")
 	}
 	moved := planned && !preserved
-	if v, err := minor.Parse(c.Tag); c.Is == component.KubeProxy && err == nil && !moved && (v > goal || goal-v > minor.KubeletSkew) {
+	if v, err := minor.Parse(c.Tag); c.Is == cluster.KubeProxy && err == nil && !moved && (v > goal || goal-v > minor.KubeletSkew) {
 		found.Add(finding.KubeProxySkew, finding.Blocker, object,
 			fmt.Sprintf("it stays on %s, which supports a control plane from %[1]s to %s", v, v+minor.KubeletSkew), "bring it within that range first")
 	}

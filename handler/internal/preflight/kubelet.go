@@ -10,9 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
@@ -25,7 +24,7 @@ var cgroupV1Systems = regexp.MustCompile(`^(Amazon Linux 2$|Ubuntu (18|20)\.|Deb
 // nextBoot is what a group's new instances will start from.
 type nextBoot struct {
 	// template is zero without a launch template of the user's.
-	template image.Template
+	template cluster.Template
 	// amiType is set if EKS chooses the AMI, and otherwise imageID may be.
 	amiType types.AMITypes
 	imageID string
@@ -76,7 +75,7 @@ func (s *Survey) nextBoots(step plan.Step) []nextBoot {
 	return boots
 }
 
-func (s *Survey) checkBoot(ctx context.Context, boot nextBoot, move kubeletMove, nodes []*kube.Node, found report) error {
+func (s *Survey) checkBoot(ctx context.Context, boot nextBoot, move kubeletMove, nodes []*cluster.Node, found report) error {
 	amiType, err := s.amiTypeOf(ctx, boot)
 	if err != nil {
 		return err
@@ -115,7 +114,7 @@ func (s *Survey) amiTypeOf(ctx context.Context, boot nextBoot) (types.AMITypes, 
 }
 
 // checkNodes judges by today's nodes an image that someone else builds, so it only warns.
-func (m kubeletMove) checkNodes(nodes []*kube.Node, found report) {
+func (m kubeletMove) checkNodes(nodes []*cluster.Node, found report) {
 	for _, n := range nodes {
 		info := n.Status.NodeInfo
 		if m.crosses(noCgroupV1) && cgroupV1Systems.MatchString(info.OSImage) {
@@ -148,7 +147,7 @@ func (s *Survey) bringsOwnImage(set plan.NodeSet) bool {
 		launches := s.ScalingGroup(set.Name).Launches
 		return len(launches) == 0 || launches[0].Image.Type == ""
 	case plan.Pool:
-		followsAWS := func(p karpenter.Pool) bool { return p.Name == set.Name && (p.AutoMode || p.Alias != "") }
+		followsAWS := func(p cluster.Pool) bool { return p.Name == set.Name && (p.AutoMode || p.Alias != "") }
 		return !slices.ContainsFunc(s.Pools, followsAWS)
 	default:
 		return set.Kind != plan.Fargate
@@ -157,7 +156,7 @@ func (s *Survey) bringsOwnImage(set plan.NodeSet) bool {
 
 // poolUserData blocks for a pool with an alias, whose new nodes follow the control plane at once.
 func (s *Survey) poolUserData(ctx context.Context, found report) error {
-	if !slices.ContainsFunc(s.Pools, func(p karpenter.Pool) bool { return !p.AutoMode }) {
+	if !slices.ContainsFunc(s.Pools, func(p cluster.Pool) bool { return !p.AutoMode }) {
 		return nil
 	}
 	userData, err := karpenter.UserData(ctx, s.Kube)
@@ -168,8 +167,8 @@ func (s *Survey) poolUserData(ctx context.Context, found report) error {
 		if pool.AutoMode {
 			continue
 		}
-		move := kubeletMove{object: "EC2NodeClass " + pool.Class(), from: s.Cluster.Version, to: s.Properties.Version}
-		move.checkUserData(userData[pool.Class()], strings.HasPrefix(pool.Alias, "bottlerocket@"), finding.BlockerIf(pool.Alias != ""), found)
+		move := kubeletMove{object: "EC2NodeClass " + pool.Class, from: s.Cluster.Version, to: s.Properties.Version}
+		move.checkUserData(userData[pool.Class], strings.HasPrefix(pool.Alias, "bottlerocket@"), finding.BlockerIf(pool.Alias != ""), found)
 	}
 	return nil
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/aws/smithy-go"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
@@ -93,7 +93,7 @@ func (s *Survey) judgeLaunch(ctx context.Context, found report, l launch) error 
 }
 
 // unknown names what a real launch would have and the dry run lacks, or is empty.
-func (l launch) unknown(version image.TemplateVersion) string {
+func (l launch) unknown(version cluster.TemplateVersion) string {
 	switch {
 	case l.run.ImageID == "" && version.ImageID == "":
 		return "AMI"
@@ -135,7 +135,7 @@ func (s *Survey) managedLaunches(step plan.Step) []launch {
 		return nil
 	}
 	l := launch{group: step.Object, typeFromGroup: true, run: image.DryRun{
-		Template: image.Template{ID: g.Template.ID, Version: cmp.Or(target.TemplateVersion, g.Template.Version)},
+		Template: cluster.Template{ID: g.Template.ID, Version: cmp.Or(target.TemplateVersion, g.Template.Version)},
 		Subnet:   cmp.Or(g.Subnets...),
 	}}
 	if target.TemplateVersion == "" { // The version is still to be added, as a copy with this AMI.
@@ -156,12 +156,12 @@ func (s *Survey) selfManagedLaunches(step plan.Step) []launch {
 	if target == nil {
 		return nil
 	}
-	changes := func(l *asg.Launch) bool {
+	changes := func(l *cluster.Launch) bool {
 		return cmp.Or(target.Images[l.ID], l.ImageID) != l.ImageID || cmp.Or(target.TemplateVersion, l.Version) != l.Version
 	}
 	// Naming one version sends a mixed instances policy back whole, with all of its templates.
-	namesVersion := slices.ContainsFunc(g.Launches, func(l *asg.Launch) bool {
-		isAlias := l.Ref == image.Latest || l.Ref == image.Default
+	namesVersion := slices.ContainsFunc(g.Launches, func(l *cluster.Launch) bool {
+		isAlias := l.Ref == cluster.Latest || l.Ref == cluster.Default
 		return changes(l) && (target.TemplateVersion != "" || !isAlias)
 	})
 	var launches []launch
@@ -170,7 +170,7 @@ func (s *Survey) selfManagedLaunches(step plan.Step) []launch {
 			continue
 		}
 		l := launch{group: step.Object, followsAlias: !namesVersion, run: image.DryRun{
-			Template: image.Template{ID: current.ID, Version: cmp.Or(target.TemplateVersion, current.Version)},
+			Template: cluster.Template{ID: current.ID, Version: cmp.Or(target.TemplateVersion, current.Version)},
 			ImageID:  target.Images[current.ID],
 			Subnet:   cmp.Or(g.Subnets...),
 		}}

@@ -3,15 +3,10 @@ package preflight
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/network"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -30,7 +25,7 @@ func (s *Survey) nodesLeft(_ context.Context, found report) error {
 func (s *Survey) pools(ctx context.Context, found report) error {
 	for _, pool := range s.Pools {
 		object := "node pool " + pool.Name
-		if pool.Holdable() && s.Properties.Nodes.Excludes(pool.Name) {
+		if pool.CanBlockDrift() && s.Properties.Nodes.Excludes(pool.Name) {
 			found.Add(finding.NodesLeft, finding.Blocker, object,
 				"Nodes.Exclude cannot keep Karpenter from replacing its nodes after a hop", `give it a disruption budget of "0" for the reason Drifted`)
 		}
@@ -66,7 +61,7 @@ func (s *Survey) pairs(ctx context.Context, found report) error {
 		if !s.Since.IsZero() && !next.Created.Before(s.Since) && old.Created.Before(s.Since) {
 			found.Add(finding.BlueGreen, finding.Blocker, next.String(), createdTogether, pairLater)
 		}
-		blocked, err := s.Network.Blocked(ctx, old, next)
+		blocked, err := s.Network.Blocked(ctx, network.Group{Name: old.Name, Nodes: old.Nodes}, network.Group{Name: next.Name, Nodes: next.Nodes})
 		if err != nil {
 			return err
 		}
@@ -80,16 +75,15 @@ func (s *Survey) pairs(ctx context.Context, found report) error {
 // access checks that we may do in the cluster what this plan needs.
 func (s *Survey) access(ctx context.Context, found report) error {
 	const object = "the Kubernetes API"
-	needs := slices.DeleteFunc(s.Plan.Steps(), func(step plan.Step) bool { return !s.NeedsAccess(step) })
 	if s.Kube == nil {
 		problem, severity := s.NoAccess+", so only what EKS manages is upgraded and checked", finding.BlockerIf(s.Properties.KubernetesRelay != "")
-		if len(needs) > 0 {
-			problem, severity = fmt.Sprintf("%s, and %s needs it", s.NoAccess, needs[0].Object), finding.Blocker
+		if s.NeedsAccess != nil {
+			problem, severity = fmt.Sprintf("%s, and %s needs it", s.NoAccess, s.NeedsAccess.Object), finding.Blocker
 		}
 		found.Add(finding.KubernetesAccess, severity, object, problem, s.AccessFix)
 		return nil
 	}
-	lacking, err := s.Kube.Lacks(ctx, s.rights())
+	lacking, err := s.Kube.MissingPermissions(ctx, s.Permissions)
 	if len(lacking) > 0 {
 		names := make([]string, len(lacking))
 		for i, right := range lacking {
@@ -98,32 +92,4 @@ func (s *Survey) access(ctx context.Context, found report) error {
 		found.Add(finding.KubernetesAccess, finding.Blocker, object, "this plan needs the rights to "+strings.Join(names, ", "), "apply template/kubernetes/rbac.yaml, or add them to it")
 	}
 	return err
-}
-
-func (s *Survey) rights() (rights []kube.Right) {
-	nodes := s.Properties.Nodes
-	if len(s.Plan.Steps(plan.ScalingGroup, plan.Move, plan.Fargate)) > 0 {
-		rights = append(rights,
-			kube.Right{Verb: "get", Resource: "nodes"}, kube.Right{Verb: "patch", Resource: "nodes"},
-			kube.Right{Verb: "list", Resource: "pods"}, kube.Right{Verb: "create", Resource: "pods/eviction"},
-			kube.Right{Verb: "list", Group: "policy", Resource: "poddisruptionbudgets"},
-			kube.Right{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"})
-		if nodes.Force {
-			rights = append(rights, kube.Right{Verb: "delete", Resource: "pods"})
-		}
-	}
-	for _, c := range s.Components {
-		guarded := c.Is == component.CoreDNS || c.Is == component.Autoscaler && nodes.Autoscaler != spec.Shield
-		updated := slices.ContainsFunc(s.Plan.Steps(plan.Workload), func(step plan.Step) bool { return step.Name == c.Is })
-		if updated || guarded && len(s.Plan.Steps(plan.ScalingGroup, plan.Move)) > 0 {
-			rights = append(rights, c.Right())
-		}
-	}
-	if len(s.Plan.Steps(plan.ControlPlane)) > 0 && slices.ContainsFunc(s.Pools, karpenter.Pool.Holdable) {
-		rights = append(rights, karpenter.Right())
-	}
-	if len(s.Plan.Steps(plan.Role)) > 0 && s.Cluster.Authentication != types.AuthenticationModeApi {
-		rights = append(rights, kube.Right{Verb: "update", Resource: "configmaps", Namespace: "kube-system", Name: "aws-auth"})
-	}
-	return rights
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
@@ -37,7 +36,7 @@ func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) fin
 			continue
 		}
 		if err == nil {
-			err = next.Replaces(image.Image{}, roll.To)
+			err = image.CanReplace(next, cluster.Image{}, roll.To)
 		}
 		if problem, unusable := errors.AsType[*image.Problem](err); unusable {
 			found.Add(finding.NodeImage, finding.Blocker, roll.String(), problem.Reason, problem.Fix)
@@ -101,7 +100,7 @@ func (s *Survey) declaredGroups() (groups []declaredGroup) {
 }
 
 // suppliedImage is the AMI that the operation gives a group before this resource rolls it, if it does.
-func (s *Survey) suppliedImage(ctx context.Context, roll plan.Roll, omitted []sibling.Omission) (next image.Image, supplied bool, _ error) {
+func (s *Survey) suppliedImage(ctx context.Context, roll plan.Roll, omitted []sibling.Omission) (next cluster.Image, supplied bool, _ error) {
 	if roll.Kind == plan.ManagedGroup && !s.Group(roll.Name).Custom() {
 		return next, false, nil
 	}
@@ -125,14 +124,14 @@ func (s *Survey) suppliedImage(ctx context.Context, roll plan.Roll, omitted []si
 }
 
 // omittedImage follows a source in Nodes.Groups that is unresolved.
-func (s *Survey) omittedImage(ctx context.Context, o sibling.Omission) (image.Image, error) {
+func (s *Survey) omittedImage(ctx context.Context, o sibling.Omission) (cluster.Image, error) {
 	declared := launchTemplateOf(o)
 	if declared == nil {
-		return image.Image{}, nil // The omission is reported.
+		return cluster.Image{}, nil // The omission is reported.
 	}
 	imageID := declared.Property("LaunchTemplateData", "ImageId")
 	if imageID.Unresolved != nil {
-		return image.Image{}, imageID.Unresolved
+		return cluster.Image{}, imageID.Unresolved
 	}
 	return s.findImage(ctx, imageID.String(), o.Group)
 }
@@ -155,7 +154,7 @@ func (s *Survey) aim(roll plan.Roll, imageID string) {
 	key, source := plan.Key(roll.Name, roll.To), s.Properties.Nodes.Source(roll.Name)
 	s.anticipated = append(s.anticipated, roll.Name)
 	if g := s.ScalingGroup(roll.Name); roll.Kind == plan.ScalingGroup {
-		target := &asg.Target{Version: roll.To, Images: map[string]string{}, Source: source, GroupCreated: g.CreatedAt, Exact: s.Work.Refresh}
+		target := &plan.ScalingTarget{Version: roll.To, Images: map[string]string{}, Source: source, GroupCreated: g.CreatedAt, Exact: s.Work.Refresh}
 		for _, l := range g.Launches {
 			target.Images[l.ID] = imageID
 		}
@@ -163,7 +162,7 @@ func (s *Survey) aim(roll plan.Roll, imageID string) {
 		return
 	}
 	g := s.Group(roll.Name)
-	s.Targets.Groups[key] = &nodegroup.Target{Version: roll.To, ImageID: imageID, Source: source, GroupCreated: g.CreatedAt, FromVersion: g.Version}
+	s.Targets.Groups[key] = &plan.ManagedTarget{Version: roll.To, ImageID: imageID, Source: source, GroupCreated: g.CreatedAt, FromVersion: g.Version}
 }
 
 // excuse turns the blockers about what the operation has yet to create into findings that were not checked.

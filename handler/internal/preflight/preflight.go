@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/eksaddon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/bluegreen"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/network"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
@@ -29,13 +29,16 @@ type Survey struct {
 	Plan plan.Plan
 
 	ControlPlane controlplane.Client
-	Catalogs     addon.Client
+	Catalogs     eksaddon.Client
 	Images       image.Client
-	Network      bluegreen.Network
+	Network      network.Client
 	Health       alarm.Client
 	// Kube is nil without access, and AccessFix then says how to get it.
 	Kube      *kube.Client
 	AccessFix string
+	// Permissions are those that the plan needs in Kubernetes. NeedsAccess is its first step that has any, or nil.
+	Permissions []kube.Permission
+	NeedsAccess *plan.Step
 
 	// Operation is that of the resource's stack, or else NoStack says why it could not be read. Both are zero outside a stack.
 	Operation sibling.Operation

@@ -129,7 +129,7 @@ func (c *siblingCheck) configuration(ctx context.Context, declared sibling.Addon
 	case values.Unreadable():
 		c.unknown(declared.Resource, finding.StackChangesVersion, "previous ConfigurationValues", values.NoPrevious)
 	}
-	if !declared.Done && values.Value != c.Addon(declared.Name).Configuration() {
+	if !declared.Done && values.Value != c.Addon(declared.Name).Configuration {
 		if refusal := c.refusal(ctx, declared, values.Value, route); refusal != "" {
 			c.add(declared.Resource, finding.AddonConfiguration, finding.Blocker, "in its new ConfigurationValues, "+refusal, "correct or remove that key")
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
@@ -24,11 +24,11 @@ type declaredGroup struct {
 	managed bool
 	launch  sibling.Launch
 	// running is the AMI that it launches now, with the minor of its nodes. Its ID is empty if the group is not known.
-	running    image.Image
+	running    cluster.Image
 	templateID string
 }
 
-func (s *Survey) managedGroup(g sibling.Nodegroup, live nodegroup.Group) declaredGroup {
+func (s *Survey) managedGroup(g sibling.Nodegroup, live cluster.ManagedGroup) declaredGroup {
 	group := declaredGroup{Resource: g.Resource, name: g.Name, managed: true, launch: g.Launch, templateID: live.Template.ID}
 	group.running.Version = cmp.Or(live.Version, s.Cluster.Version)
 	if live.Custom() {
@@ -51,21 +51,21 @@ func (s *Survey) selfManagedGroup(g sibling.ScalingGroup) declaredGroup {
 
 // nextImage is the AMI that the template gives a group. It is zero if the template leaves that to
 // EKS or to a launch template that it does not declare.
-func (s *Survey) nextImage(ctx context.Context, g declaredGroup) (image.Image, error) {
+func (s *Survey) nextImage(ctx context.Context, g declaredGroup) (cluster.Image, error) {
 	imageID, err := g.launch.Image.Value, cmp.Or(g.launch.Image.Unresolved, g.launch.Version.Unresolved)
 	if version := g.launch.Version; g.launch.Changed && version.Value != "" && g.templateID != "" {
-		var next image.TemplateVersion
-		next, err = s.Images.TemplateVersion(ctx, image.Template{ID: g.templateID, Version: version.Value})
+		var next cluster.TemplateVersion
+		next, err = s.Images.TemplateVersion(ctx, cluster.Template{ID: g.templateID, Version: version.Value})
 		imageID = next.ImageID
 	}
 	if err != nil || imageID == "" {
-		return image.Image{}, err
+		return cluster.Image{}, err
 	}
 	return s.findImage(ctx, imageID, g.name)
 }
 
 // findImage describes an ImageId of a template.
-func (s *Survey) findImage(ctx context.Context, imageID, group string) (image.Image, error) {
+func (s *Survey) findImage(ctx context.Context, imageID, group string) (cluster.Image, error) {
 	if parameter, dynamic := template.SSMReference(imageID); dynamic {
 		imageID = image.Alias(parameter)
 		if value, pending := s.pendingParameter(parameter); pending {
@@ -73,7 +73,7 @@ func (s *Survey) findImage(ctx context.Context, imageID, group string) (image.Im
 		}
 	}
 	if imageID == "" || strings.Contains(imageID, "{{resolve:") {
-		return image.Image{}, errors.New("only CloudFormation can resolve its dynamic reference")
+		return cluster.Image{}, errors.New("only CloudFormation can resolve its dynamic reference")
 	}
 	found, err := s.Images.Find(ctx, imageID)
 	if err == nil && found.Version == 0 {
@@ -88,7 +88,7 @@ func (s *Survey) publishedFor(ctx context.Context, id string, source spec.Source
 		return 0
 	}
 	for v := max(s.Properties.Version, s.Cluster.Version); v >= s.Cluster.Version-minor.KubeletSkew; v-- {
-		published, err := s.Images.FromSource(ctx, image.TemplateVersion{}, source, v)
+		published, err := s.Images.FromSource(ctx, cluster.TemplateVersion{}, source, v)
 		if err == nil && published.ImageID == id {
 			return v
 		}
@@ -96,7 +96,7 @@ func (s *Survey) publishedFor(ctx context.Context, id string, source spec.Source
 	return 0
 }
 
-func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, live nodegroup.Group) {
+func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, live cluster.ManagedGroup) {
 	group := c.managedGroup(g, live)
 	next, ok := c.image(ctx, group)
 	if ok && live.Name != "" && g.Launch.Changed && !g.Begun {
@@ -105,7 +105,7 @@ func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, li
 }
 
 // switchesKind refuses an edit that gives an EKS image's group an AMI, or takes a custom one's away.
-func (c *siblingCheck) switchesKind(g sibling.Nodegroup, live nodegroup.Group, next image.Image) {
+func (c *siblingCheck) switchesKind(g sibling.Nodegroup, live cluster.ManagedGroup, next cluster.Image) {
 	known := g.Launch.Declared != nil || g.Launch.Version.Value != ""
 	if known && live.Template.ID != "" && live.Custom() != (next.ID != "") {
 		c.add(g.Resource, finding.NodeImage, finding.Blocker,
@@ -115,7 +115,7 @@ func (c *siblingCheck) switchesKind(g sibling.Nodegroup, live nodegroup.Group, n
 }
 
 // image judges the AMI that the operation may give a group, and returns it if it is known.
-func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next image.Image, ok bool) {
+func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next cluster.Image, ok bool) {
 	if g.New || g.Done || g.launch.Unchanged {
 		return next, false
 	}
@@ -136,7 +136,7 @@ func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next image.I
 }
 
 // reverts refuses an edit that puts a group back on an older minor's AMI.
-func (c *siblingCheck) reverts(g declaredGroup, next image.Image) {
+func (c *siblingCheck) reverts(g declaredGroup, next cluster.Image) {
 	running := g.running
 	if g.Follows(c.roller()) && !c.StackNodes.Excludes(g.name) {
 		running.Version = max(running.Version, c.Properties.Version)
@@ -173,7 +173,7 @@ func (c *siblingCheck) reverts(g declaredGroup, next image.Image) {
 }
 
 // runsAhead finds a group that gets its next AMI before the control plane has moved.
-func (c *siblingCheck) runsAhead(g declaredGroup, next image.Image) {
+func (c *siblingCheck) runsAhead(g declaredGroup, next cluster.Image) {
 	controlPlane := c.Cluster.Version
 	if g.Follows(c.Self) {
 		controlPlane = max(controlPlane, c.Properties.Version)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
@@ -158,12 +158,12 @@ func (c *siblingCheck) nodegroup(ctx context.Context, g sibling.Nodegroup) {
 }
 
 // releaseOf compares ReleaseVersion with the release that runs or, if the group is not known, with its minor.
-func (c *siblingCheck) releaseOf(g sibling.Nodegroup, live nodegroup.Group, running minor.Version) oneWay {
+func (c *siblingCheck) releaseOf(g sibling.Nodegroup, live cluster.ManagedGroup, running minor.Version) oneWay {
 	release := c.minorOf(g.ReleaseVersion, running)
 	release.property, release.Setting = "ReleaseVersion", g.ReleaseVersion
 	if live.Name != "" {
-		release.ahead = func(value string) bool { return value != "" && nodegroup.CompareReleases(value, live.Release) > 0 }
-		release.behind = func(value string) bool { return value != "" && nodegroup.CompareReleases(value, live.Release) < 0 }
+		release.ahead = func(value string) bool { return value != "" && cluster.CompareReleases(value, live.Release) > 0 }
+		release.behind = func(value string) bool { return value != "" && cluster.CompareReleases(value, live.Release) < 0 }
 		release.moves = release.moves || c.Work.Refresh || c.NodesWork.Refresh
 		return release
 	}

@@ -41,14 +41,14 @@ func (s *Survey) volumeAttributes(ctx context.Context, found report) error {
 }
 
 func (s *Survey) proxyMode(ctx context.Context, found report) error {
-	mode := modeOf(s.Addon(addon.KubeProxy).Configuration())
+	mode := modeOf(s.Addon(addon.KubeProxy).Configuration)
 	if mode == "" {
 		if s.Kube == nil {
 			return errNoAccess
 		}
 		config, err := s.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy-config", metav1.GetOptions{})
 		if err != nil {
-			return kube.Gone(err)
+			return kube.IgnoreNotFound(err)
 		}
 		mode = modeOf(config.Data["config"])
 	}

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
@@ -77,10 +77,10 @@ func TestOperatingSystemTraps(t *testing.T) {
 		{"Amazon Linux 2023.8.20250707", "containerd://1.7.27", 36, []string{"warning", "containerd 1.x"}},
 	} {
 		t.Run(fmt.Sprint(tc.system, " ", tc.to), func(t *testing.T) {
-			node := &kube.Node{}
+			node := &cluster.Node{}
 			node.Status.NodeInfo = corev1.NodeSystemInfo{OSImage: tc.system, ContainerRuntimeVersion: tc.runtime}
 			var found finding.List
-			kubeletMove{object: "group", from: 34, to: tc.to}.checkNodes([]*kube.Node{node, node}, &found)
+			kubeletMove{object: "group", from: 34, to: tc.to}.checkNodes([]*cluster.Node{node, node}, &found)
 			wantOnly(t, found, tc.want...)
 		})
 	}

@@ -12,10 +12,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/fleet"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
@@ -60,16 +61,16 @@ type Fleet struct {
 // Read answers the query.
 func (q Query) Read(ctx context.Context, cfg aws.Config, table store.Table) (Report, error) {
 	r := Report{Resources: []Resource{}}
-	visit := func(cluster string, state *store.State) {
+	visit := func(controlPlane string, state *run.State) {
 		before := len(r.Resources)
 		for _, record := range state.All() {
-			if res, inFleet := describe(cluster, state, record, table.Now()); res.Version != 0 && (q.Fleet == "" || q.Fleet == inFleet) {
+			if res, inFleet := describe(controlPlane, state, record, table.Now()); res.Version != 0 && (q.Fleet == "" || q.Fleet == inFleet) {
 				r.Resources = append(r.Resources, res)
 			}
 		}
 		for _, text := range state.Leftovers() {
 			if q.Fleet == "" || len(r.Resources) > before {
-				r.Leftovers = append(r.Leftovers, "Cluster "+cluster+": "+text)
+				r.Leftovers = append(r.Leftovers, "Cluster "+controlPlane+": "+text)
 			}
 		}
 	}
@@ -100,9 +101,9 @@ func (q Query) Read(ctx context.Context, cfg aws.Config, table store.Table) (Rep
 func (q Query) readWindow(ctx context.Context, cfg aws.Config, now time.Time, r *Report) {
 	api := eks.NewFromConfig(cfg)
 	client := controlplane.Client{EKS: api, Updates: update.Client{API: api, Cluster: q.Cluster}, Cluster: q.Cluster}
-	if cluster, err := client.Describe(ctx); err == nil {
-		if until, err := client.DowngradeUntil(ctx, cluster.Version); err == nil && until.After(now) {
-			r.Live, r.DowngradeUntil = cluster.Version, until
+	if controlPlane, err := client.Describe(ctx); err == nil {
+		if until, err := client.DowngradeUntil(ctx, controlPlane.Version); err == nil && until.After(now) {
+			r.Live, r.DowngradeUntil = controlPlane.Version, until
 		}
 	}
 }
@@ -115,22 +116,22 @@ func clusters(members []fleet.Member) []string {
 	return names
 }
 
-func describe(cluster string, state *store.State, record *store.Record, now time.Time) (_ Resource, inFleet string) {
+func describe(controlPlane string, state *run.State, record *run.Record, now time.Time) (_ Resource, inFleet string) {
 	var doc spec.Document
 	if ids := slices.Sorted(maps.Keys(record.Resources)); len(ids) > 0 {
 		doc = record.Resources[ids[0]]
 	}
-	res := Resource{Cluster: cluster, Stack: stack.Name(record.StackID), CurrentVersion: state.Version, State: "incomplete"}
-	switch run := record.Run; {
-	case run.Open():
-		doc, res.State, res.Stage, res.Since, res.Waiting = run.Properties, string(run.Status), run.Stage, run.StageSince, run.Waiting
-		if !run.Live(now) {
-			res.State, res.Since = "abandoned", run.Seen
-		} else if run.Queued {
+	res := Resource{Cluster: controlPlane, Stack: cloud.StackName(record.StackID), CurrentVersion: state.Version, State: "incomplete"}
+	switch last := record.Run; {
+	case last.Open():
+		doc, res.State, res.Stage, res.Since, res.Waiting = last.Properties, string(last.Status), last.Stage, last.StageSince, last.Waiting
+		if !last.Live(now) {
+			res.State, res.Since = "abandoned", last.Seen
+		} else if last.Queued {
 			res.State = "queued"
 		}
-	case run != nil && run.Status != store.Succeeded && (record.Complete == nil || record.Complete.Version != run.Properties.Version()):
-		doc, res.State, res.Since, res.Reason = run.Properties, string(run.Status), run.Seen, run.Reason
+	case last != nil && last.Status != run.Succeeded && (record.Complete == nil || record.Complete.Version != last.Properties.Version()):
+		doc, res.State, res.Since, res.Reason = last.Properties, string(last.Status), last.Seen, last.Reason
 	case record.Complete != nil:
 		res.State, res.Since = "complete", record.Complete.At
 	}

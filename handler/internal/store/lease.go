@@ -5,18 +5,20 @@ import (
 	"crypto/rand"
 	"errors"
 	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
 // LeaseTerm outlasts any invocation, so that a holder has stopped acting before another starts.
 const LeaseTerm = 75 * time.Second
 
 // ErrLeased means that another invocation is at work on the same thing.
-var ErrLeased = errors.New("another invocation is at work on the cluster")
+var ErrLeased = errors.New("another invocation is working on the cluster: try again in a minute or two")
 
 // Lease is the sole right to act on a cluster and change its state. A holder that overstays
 // cannot overwrite its successor.
 type Lease struct {
-	*State
+	*run.State
 	table Table
 	// write's next revision stays the same until a write is known to have landed.
 	write write
@@ -24,13 +26,16 @@ type Lease struct {
 
 // Lease takes the cluster's lease, or returns ErrLeased.
 func (t Table) Lease(ctx context.Context, cluster string) (_ *Lease, err error) {
-	l := &Lease{State: NewState(), table: t, write: write{key: clusterPrefix + cluster, next: rand.Text()}}
+	l := &Lease{State: run.NewState(), table: t, write: write{key: clusterPrefix + cluster, next: rand.Text()}}
 	if l.write.read, err = Get(ctx, t, l.write.key, l.State); err != nil {
 		return nil, err
 	}
 	now := t.Now()
 	if now.Before(l.LeasedUntil) {
 		return nil, ErrLeased
+	}
+	if !l.LeasedUntil.IsZero() {
+		l.SeeLostInvocation(now)
 	}
 	l.LeasedUntil = now.Add(LeaseTerm)
 	return l, l.Save(ctx)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/fleet"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
 func TestWhatEveryReleaseStoredOpensWithNoFieldLost(t *testing.T) {
@@ -26,7 +26,7 @@ func TestWhatEveryReleaseStoredOpensWithNoFieldLost(t *testing.T) {
 			decoder.DisallowUnknownFields()
 			switch kind, _, _ := strings.Cut(key, "#"); kind {
 			case "cluster":
-				err = decoder.Decode(store.NewState())
+				err = decoder.Decode(run.NewState())
 			case "fleet":
 				err = decoder.Decode(&fleet.State{})
 			}

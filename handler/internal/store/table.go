@@ -1,7 +1,10 @@
+// Package store keeps what cannot be read back from AWS: one DynamoDB item for each cluster, and
+// through Update and Put those of fleets, requests and caches.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
@@ -58,8 +62,8 @@ func (i item) get(name string) string {
 }
 
 // Read returns a cluster's state, which is empty if none is stored.
-func (t Table) Read(ctx context.Context, cluster string) (*State, error) {
-	state := NewState()
+func (t Table) Read(ctx context.Context, cluster string) (*run.State, error) {
+	state := run.NewState()
 	_, err := Get(ctx, t, clusterPrefix+cluster, state)
 	return state, err
 }
@@ -88,14 +92,32 @@ const unchanged = "attribute_not_exists(pk) OR revision = :read OR revision = :w
 
 func (w write) revisions() item { return item{":read": text(w.read), ":written": text(w.next)} }
 
-func put[T any](ctx context.Context, t Table, w write, value *T) error {
+func encode[T any](w write, value *T) (item, error) {
 	body, err := json.Marshal(value)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stored := item{"pk": text(w.key), "format": number(format), "revision": text(w.next), "state": text(string(body))}
 	if !w.expires.IsZero() {
 		stored["expires"] = number(w.expires.Unix())
+	}
+	return stored, nil
+}
+
+// Put writes an item whatever it held before, for DynamoDB to delete after its lifetime.
+func Put[T any](ctx context.Context, t Table, key string, lifetime time.Duration, value *T) error {
+	stored, err := encode(write{key: key, next: rand.Text(), expires: t.Now().Add(lifetime)}, value)
+	if err != nil {
+		return err
+	}
+	_, err = t.API.PutItem(ctx, &dynamodb.PutItemInput{TableName: &t.Name, Item: stored})
+	return t.explain(err)
+}
+
+func put[T any](ctx context.Context, t Table, w write, value *T) error {
+	stored, err := encode(w, value)
+	if err != nil {
+		return err
 	}
 	_, err = t.API.PutItem(ctx, &dynamodb.PutItemInput{
 		TableName: &t.Name, Item: stored, ConditionExpression: aws.String(unchanged), ExpressionAttributeValues: w.revisions(),
@@ -123,7 +145,7 @@ func (t Table) explain(err error) error {
 
 // List returns one page of resources, and a token for the next if there may be more.
 func (t Table) List(ctx context.Context, token string) (ids []spec.Identifier, next string, err error) {
-	next, err = t.Page(ctx, token, func(cluster string, state *State) {
+	next, err = t.Page(ctx, token, func(cluster string, state *run.State) {
 		for _, scope := range slices.Sorted(maps.Keys(state.Records)) {
 			ids = append(ids, spec.Identifier{ClusterName: cluster, Scope: scope})
 		}
@@ -132,7 +154,7 @@ func (t Table) List(ctx context.Context, token string) (ids []spec.Identifier, n
 }
 
 // Page visits one page of clusters, and returns a token for the next if there may be more.
-func (t Table) Page(ctx context.Context, token string, visit func(cluster string, state *State)) (next string, _ error) {
+func (t Table) Page(ctx context.Context, token string, visit func(cluster string, state *run.State)) (next string, _ error) {
 	in := &dynamodb.ScanInput{TableName: &t.Name, ConsistentRead: aws.Bool(true), Limit: aws.Int32(100)}
 	if token != "" {
 		in.ExclusiveStartKey = item{"pk": text(token)}
@@ -143,7 +165,7 @@ func (t Table) Page(ctx context.Context, token string, visit func(cluster string
 	}
 	for _, stored := range out.Items {
 		if cluster, ok := strings.CutPrefix(item(stored).get("pk"), clusterPrefix); ok {
-			state := NewState()
+			state := run.NewState()
 			if err := decode(stored, state); err != nil {
 				return "", fmt.Errorf("listing table %s: %w", t.Name, err)
 			}
@@ -153,15 +175,20 @@ func (t Table) Page(ctx context.Context, token string, visit func(cluster string
 	return item(out.LastEvaluatedKey).get("pk"), nil
 }
 
+// Unreadable is the error of an item that this release cannot open. It says what to do.
+type Unreadable string
+
+func (u Unreadable) Error() string { return string(u) }
+
 func decode[T any](stored item, into *T) error {
 	if len(stored) == 0 {
 		return nil
 	}
 	if stored.get("format") != strconv.Itoa(format) {
-		return fmt.Errorf("item %s has format %q, which only a later release can read; install that release again", stored.get("pk"), stored.get("format"))
+		return Unreadable(fmt.Sprintf("item %s has format %q, which only a later release can read; install that release again", stored.get("pk"), stored.get("format")))
 	}
 	if err := json.Unmarshal([]byte(stored.get("state")), into); err != nil {
-		return fmt.Errorf("item %s is damaged (%w); delete it, and the next stack update rebuilds it", stored.get("pk"), err)
+		return Unreadable(fmt.Sprintf("item %s is damaged (%s); delete it, and the next stack update rebuilds it", stored.get("pk"), err))
 	}
 	return nil
 }

@@ -24,8 +24,33 @@ type alarm struct {
 	state        types.StateValue
 }
 
-// Check has a blocker for each alarm that is firing, and for each that does not exist: it could never fire.
-func (c Client) Check(ctx context.Context, names []string) (found finding.List, _ error) {
+// State is how an alarm stands.
+type State struct {
+	Name   string
+	Exists bool
+	Firing bool
+	Reason string
+}
+
+// States is the alarms of a health gate.
+type States []State
+
+// Findings has a blocker for each alarm that is firing, and for each that does not exist: it could never fire.
+func (all States) Findings() finding.List {
+	var found finding.List
+	for _, s := range all {
+		switch {
+		case !s.Exists:
+			found.Add(finding.Alarm, finding.Blocker, "alarm "+s.Name, "it does not exist in this account and region", "correct HealthGate.Alarms")
+		case s.Firing:
+			found.Add(finding.Alarm, finding.Blocker, "alarm "+s.Name, "it is firing ("+s.Reason+")", "find the cause, and deploy again once the alarm has cleared")
+		}
+	}
+	return found
+}
+
+// Read reads the named alarms.
+func (c Client) Read(ctx context.Context, names []string) (States, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -48,13 +73,14 @@ func (c Client) Check(ctx context.Context, names []string) (found finding.List, 
 	if err != nil {
 		return nil, fmt.Errorf("reading the health gate's alarms: %w", err)
 	}
-	for _, name := range names {
-		switch i := slices.IndexFunc(alarms, func(a alarm) bool { return aws.ToString(a.name) == name }); {
-		case i < 0:
-			found.Add(finding.Alarm, finding.Blocker, "alarm "+name, "it does not exist in this account and region", "correct HealthGate.Alarms")
-		case alarms[i].state == types.StateValueAlarm:
-			found.Add(finding.Alarm, finding.Blocker, "alarm "+name, "it is firing ("+aws.ToString(alarms[i].reason)+")", "deploy again once it is quiet")
+	states := make(States, len(names))
+	for i, name := range names {
+		states[i].Name = name
+		if at := slices.IndexFunc(alarms, func(a alarm) bool { return aws.ToString(a.name) == name }); at >= 0 {
+			states[i].Exists = true
+			states[i].Firing = alarms[at].state == types.StateValueAlarm
+			states[i].Reason = aws.ToString(alarms[at].reason)
 		}
 	}
-	return found, nil
+	return states, nil
 }

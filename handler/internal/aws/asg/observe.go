@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -18,24 +17,23 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // List finds the groups by the cluster's tag, in one call. Managed groups' own have that tag too,
-// and are left out. What takes further calls is missing until Inspect.
-func (c Client) List(ctx context.Context) ([]*Group, error) {
+// and are left out. What takes further calls is missing until ReadLaunch and Inspect.
+func (c Client) List(ctx context.Context) ([]*cluster.ScalingGroup, error) {
 	found, err := c.describe(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
 		Filters: []types.Filter{{Name: aws.String("tag-key"), Values: []string{"kubernetes.io/cluster/" + c.Cluster}}},
 	})
-	var groups []*Group
+	var groups []*cluster.ScalingGroup
 	for _, described := range found {
 		// Only a group that is being deleted has a status.
-		if g := newGroup(described); g.tags["eks:nodegroup-name"] == "" && aws.ToString(described.Status) == "" {
+		if g := newGroup(described); g.Tags["eks:nodegroup-name"] == "" && aws.ToString(described.Status) == "" {
 			groups = append(groups, g)
 		}
 	}
-	slices.SortFunc(groups, func(a, b *Group) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(groups, func(a, b *cluster.ScalingGroup) int { return strings.Compare(a.Name, b.Name) })
 	return groups, err
 }
 
@@ -51,37 +49,36 @@ func (c Client) describe(ctx context.Context, in *autoscaling.DescribeAutoScalin
 	return found, nil
 }
 
-// refresh reads the sizes again, just before they are written. Others set them too.
-func (c Client) refresh(ctx context.Context, g *Group) error {
-	found, err := c.describe(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{g.Name}})
-	if len(found) > 0 {
-		now := newGroup(found[0])
-		g.Min, g.Max, g.Desired, g.filled = now.Min, now.Max, now.Desired, weight(now.serving())
+// Describe reads one group as List does. It returns nil if the group is gone.
+func (c Client) Describe(ctx context.Context, name string) (*cluster.ScalingGroup, error) {
+	found, err := c.describe(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}})
+	if len(found) == 0 {
+		return nil, err
 	}
-	return err
+	return newGroup(found[0]), nil
 }
 
-func newGroup(d types.AutoScalingGroup) *Group {
-	g := &Group{
+func newGroup(d types.AutoScalingGroup) *cluster.ScalingGroup {
+	g := &cluster.ScalingGroup{
 		Name: aws.ToString(d.AutoScalingGroupName), CreatedAt: aws.ToTime(d.CreatedTime).UTC(), Zones: d.AvailabilityZones,
 		Min: int(aws.ToInt32(d.MinSize)), Max: int(aws.ToInt32(d.MaxSize)), Desired: int(aws.ToInt32(d.DesiredCapacity)),
 		Subnets: strings.FieldsFunc(aws.ToString(d.VPCZoneIdentifier), func(r rune) bool { return r == ',' || r == ' ' }),
-		tags:    map[string]string{}, mixed: d.MixedInstancesPolicy, warmPool: d.WarmPoolConfiguration != nil,
+		Tags:    map[string]string{}, MixedPolicy: d.MixedInstancesPolicy, WarmPool: d.WarmPoolConfiguration != nil,
 	}
 	for _, tag := range d.Tags {
-		g.tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		g.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
-	g.StackID = g.tags["aws:cloudformation:stack-id"]
+	g.StackID = g.Tags["aws:cloudformation:stack-id"]
 	for _, p := range d.SuspendedProcesses {
 		g.Suspended = append(g.Suspended, aws.ToString(p.ProcessName))
 	}
-	for _, spec := range append(templatesOf(g.mixed), d.LaunchTemplate) {
-		if t := templateOf(spec); t.ID != "" && g.launch(t.ID) == nil {
-			g.Launches = append(g.Launches, &Launch{Ref: t.Version, TemplateVersion: image.TemplateVersion{Template: t}})
+	for _, spec := range append(templatesOf(g.MixedPolicy), d.LaunchTemplate) {
+		if t := cluster.TemplateOf(spec); t.ID != "" && g.LaunchOf(t.ID) == nil {
+			g.Launches = append(g.Launches, &cluster.Launch{Ref: t.Version, TemplateVersion: cluster.TemplateVersion{Template: t}})
 		}
 	}
 	if name := aws.ToString(d.LaunchConfigurationName); name != "" {
-		g.Launches = []*Launch{{Configuration: name}}
+		g.Launches = []*cluster.Launch{{Configuration: name}}
 	}
 	for _, i := range d.Instances {
 		if state := string(i.LifecycleState); !strings.HasPrefix(state, "Terminat") && !strings.HasPrefix(state, "Detach") && !strings.HasPrefix(state, "Warmed") {
@@ -91,21 +88,14 @@ func newGroup(d types.AutoScalingGroup) *Group {
 	return g
 }
 
-func newInstance(i types.Instance) *Instance {
+func newInstance(i types.Instance) *cluster.Instance {
 	units, _ := strconv.Atoi(aws.ToString(i.WeightedCapacity))
-	return &Instance{
+	return &cluster.Instance{
 		ID: aws.ToString(i.InstanceId), Zone: aws.ToString(i.AvailabilityZone), Weight: max(units, 1),
 		Standby: strings.HasSuffix(string(i.LifecycleState), "Standby"), Protected: aws.ToBool(i.ProtectedFromScaleIn),
-		Machine:  Machine{ImageID: aws.ToString(i.ImageId)},
-		template: templateOf(i.LaunchTemplate), configuration: aws.ToString(i.LaunchConfigurationName),
+		Machine:  cluster.Machine{ImageID: aws.ToString(i.ImageId)},
+		Template: cluster.TemplateOf(i.LaunchTemplate), Configuration: aws.ToString(i.LaunchConfigurationName),
 	}
-}
-
-func templateOf(spec *types.LaunchTemplateSpecification) image.Template {
-	if spec == nil {
-		return image.Template{}
-	}
-	return image.Template{ID: aws.ToString(spec.LaunchTemplateId), Version: cmp.Or(aws.ToString(spec.Version), image.Default)}
 }
 
 func templatesOf(policy *types.MixedInstancesPolicy) []*types.LaunchTemplateSpecification {
@@ -119,25 +109,45 @@ func templatesOf(policy *types.MixedInstancesPolicy) []*types.LaunchTemplateSpec
 	return slices.DeleteFunc(specs, func(s *types.LaunchTemplateSpecification) bool { return s == nil })
 }
 
-func (g *Group) launch(templateID string) *Launch {
-	if i := slices.IndexFunc(g.Launches, func(l *Launch) bool { return l.ID == templateID }); i >= 0 {
-		return g.Launches[i]
+// ReadLaunch reads what a launch template or configuration means now. A template that was deleted
+// is left without an image, for the plan to explain.
+func (c Client) ReadLaunch(ctx context.Context, l cluster.Launch) (cluster.Launch, error) {
+	if l.Configuration != "" {
+		return c.readConfiguration(ctx, l.Configuration)
 	}
-	return nil
+	version, err := c.Images.TemplateVersion(ctx, cluster.Template{ID: l.ID, Version: l.Ref})
+	if errors.As(err, new(*image.Problem)) {
+		return l, nil
+	}
+	if err != nil {
+		return l, err
+	}
+	imageID, err := c.Images.ID(ctx, version.ImageID)
+	return cluster.Launch{Ref: l.Ref, TemplateVersion: version, Image: cluster.Image{ID: imageID}}, err
 }
 
-// Inspect fills in the groups' templates, images and machines, and finds each instance's node.
-func (c Client) Inspect(ctx context.Context, groups []*Group, nodes []*kube.Node) error {
+func (c Client) readConfiguration(ctx context.Context, name string) (cluster.Launch, error) {
+	l := cluster.Launch{Configuration: name}
+	out, err := c.API.DescribeLaunchConfigurations(ctx, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{name}})
+	if err != nil {
+		return l, fmt.Errorf("reading launch configuration %s: %w", name, err)
+	}
+	for _, found := range out.LaunchConfigurations {
+		l.Image.ID = aws.ToString(found.ImageId)
+		l.Profile = aws.ToString(found.IamInstanceProfile)
+	}
+	return l, nil
+}
+
+// Inspect fills in the groups' images and machines, and finds each instance's node. It comes after ReadLaunch.
+func (c Client) Inspect(ctx context.Context, groups []*cluster.ScalingGroup, nodes []*cluster.Node) error {
 	var (
-		launches  []*Launch
-		instances []*Instance
+		launches  []*cluster.Launch
+		instances []*cluster.Instance
 		ids, amis []string
 	)
 	for _, g := range groups {
 		launches, instances = append(launches, g.Launches...), append(instances, g.Instances...)
-	}
-	if err := parallel.Each(ctx, launches, c.readLaunch); err != nil {
-		return err
 	}
 	for _, i := range instances {
 		ids = append(ids, i.ID)
@@ -146,7 +156,7 @@ func (c Client) Inspect(ctx context.Context, groups []*Group, nodes []*kube.Node
 	if err != nil {
 		return err
 	}
-	byKey := map[string]*kube.Node{}
+	byKey := map[string]*cluster.Node{}
 	for _, n := range nodes {
 		byKey[cmp.Or(n.InstanceID(), n.Name)] = n
 	}
@@ -169,39 +179,9 @@ func (c Client) Inspect(ctx context.Context, groups []*Group, nodes []*kube.Node
 	return err
 }
 
-// readLaunch leaves a template that was deleted without an image, for Resolve to explain.
-func (c Client) readLaunch(ctx context.Context, l *Launch) error {
-	if l.Configuration != "" {
-		out, err := c.API.DescribeLaunchConfigurations(ctx, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: []string{l.Configuration}})
-		if err != nil {
-			return fmt.Errorf("reading launch configuration %s: %w", l.Configuration, err)
-		}
-		for _, found := range out.LaunchConfigurations {
-			l.Image.ID, l.Profile = aws.ToString(found.ImageId), aws.ToString(found.IamInstanceProfile)
-		}
-		return nil
-	}
-	v, err := c.Images.TemplateVersion(ctx, image.Template{ID: l.ID, Version: l.Ref})
-	if errors.As(err, new(*image.Problem)) {
-		return nil
-	}
-	if err == nil {
-		l.TemplateVersion, l.Image = v, image.Image{}
-		l.Image.ID, err = c.Images.ID(ctx, v.ImageID)
-	}
-	return err
-}
-
-// Machine is an instance as EC2 describes it.
-type Machine struct {
-	ImageID, Hostname, Address, Profile string
-	SecurityGroups                      []string
-	Launched                            time.Time
-}
-
 // Machines reads the instances that match one of EC2's filters and still exist, by ID.
-func (c Client) Machines(ctx context.Context, filter string, values []string) (map[string]Machine, error) {
-	machines := map[string]Machine{}
+func (c Client) Machines(ctx context.Context, filter string, values []string) (map[string]cluster.Machine, error) {
+	machines := map[string]cluster.Machine{}
 	for chunk := range slices.Chunk(values, 200) {
 		reservations, err := cloud.Collect(ctx, ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{
 			Filters: []ec2types.Filter{{Name: &filter, Values: chunk}},
@@ -220,8 +200,8 @@ func (c Client) Machines(ctx context.Context, filter string, values []string) (m
 	return machines, nil
 }
 
-func newMachine(i ec2types.Instance) Machine {
-	m := Machine{
+func newMachine(i ec2types.Instance) cluster.Machine {
+	m := cluster.Machine{
 		ImageID: aws.ToString(i.ImageId), Hostname: aws.ToString(i.PrivateDnsName), Address: aws.ToString(i.PrivateIpAddress),
 		Launched: aws.ToTime(i.LaunchTime),
 	}

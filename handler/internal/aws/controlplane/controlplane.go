@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
@@ -37,54 +37,30 @@ type Client struct {
 	Cluster string
 }
 
-// Cluster is a control plane as EKS describes it.
-type Cluster struct {
-	Name      string
-	Version   minor.Version
-	Status    types.ClusterStatus
-	CreatedAt time.Time
-	SubnetIDs []string
-	// Endpoint and CA, which is in base64, are those of the Kubernetes API.
-	Endpoint, CA   string
-	Authentication types.AuthenticationMode
-	// StandardOnly means that the upgrade policy rules out extended support.
-	StandardOnly bool
-	// Issues are EKS's own account of its health.
-	Issues []string
-}
-
-// Busy reports whether EKS is visibly at work on the cluster.
-func (c Cluster) Busy() bool { return c.Status != types.ClusterStatusActive }
-
-// Doomed reports whether the cluster will never be ACTIVE again.
-func (c Cluster) Doomed() bool {
-	return c.Status == types.ClusterStatusDeleting || c.Status == types.ClusterStatusFailed
-}
-
 // Describe reads the cluster.
-func (c Client) Describe(ctx context.Context) (Cluster, error) {
+func (c Client) Describe(ctx context.Context) (cluster.ControlPlane, error) {
 	out, err := c.EKS.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &c.Cluster})
 	if err == nil && out.Cluster == nil {
 		err = errors.New("EKS returned no cluster")
 	}
 	if err != nil {
-		return Cluster{}, fmt.Errorf("reading cluster %s: %w", c.Cluster, err)
+		return cluster.ControlPlane{}, fmt.Errorf("reading cluster %s: %w", c.Cluster, err)
 	}
-	cluster := Cluster{Name: c.Cluster, Status: out.Cluster.Status, CreatedAt: aws.ToTime(out.Cluster.CreatedAt).UTC()}
-	if cluster.Version, err = minor.Parse(aws.ToString(out.Cluster.Version)); err != nil {
-		return Cluster{}, fmt.Errorf("reading the version of cluster %s: %w", c.Cluster, err)
+	controlPlane := cluster.ControlPlane{Name: c.Cluster, Status: out.Cluster.Status, CreatedAt: aws.ToTime(out.Cluster.CreatedAt).UTC()}
+	if controlPlane.Version, err = minor.Parse(aws.ToString(out.Cluster.Version)); err != nil {
+		return cluster.ControlPlane{}, fmt.Errorf("reading the version of cluster %s: %w", c.Cluster, err)
 	}
 	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
-		cluster.SubnetIDs = vpc.SubnetIds
+		controlPlane.SubnetIDs = vpc.SubnetIds
 	}
-	cluster.Endpoint = aws.ToString(out.Cluster.Endpoint)
-	cluster.CA = aws.ToString(cmp.Or(out.Cluster.CertificateAuthority, &types.Certificate{}).Data)
-	cluster.Authentication = cmp.Or(cmp.Or(out.Cluster.AccessConfig, &types.AccessConfigResponse{}).AuthenticationMode, types.AuthenticationModeConfigMap)
-	cluster.StandardOnly = cmp.Or(out.Cluster.UpgradePolicy, &types.UpgradePolicyResponse{}).SupportType == types.SupportTypeStandard
+	controlPlane.Endpoint = aws.ToString(out.Cluster.Endpoint)
+	controlPlane.CA = aws.ToString(cmp.Or(out.Cluster.CertificateAuthority, &types.Certificate{}).Data)
+	controlPlane.Authentication = cmp.Or(cmp.Or(out.Cluster.AccessConfig, &types.AccessConfigResponse{}).AuthenticationMode, types.AuthenticationModeConfigMap)
+	controlPlane.StandardOnly = cmp.Or(out.Cluster.UpgradePolicy, &types.UpgradePolicyResponse{}).SupportType == types.SupportTypeStandard
 	for _, issue := range cmp.Or(out.Cluster.Health, &types.ClusterHealth{}).Issues {
-		cluster.Issues = append(cluster.Issues, cloud.Issue(issue.Code, issue.Message))
+		controlPlane.Issues = append(controlPlane.Issues, cloud.Issue(issue.Code, issue.Message))
 	}
-	return cluster, nil
+	return controlPlane, nil
 }
 
 // Hop starts the update to a neighbouring minor and returns its ID. If someone else's update

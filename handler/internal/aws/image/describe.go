@@ -13,29 +13,17 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
 // aliasPrefix begins an ImageId that EC2 looks up in SSM at every launch.
 const aliasPrefix = "resolve:ssm:"
 
-// Image is what an AMI's name and description give away.
-type Image struct {
-	ID string
-	// Type is empty unless Amazon publishes the image. One built with Amazon's scripts has the same name.
-	Type types.AMITypes
-	// Version is zero if the name does not say.
-	Version minor.Version
-	// Architecture is empty if EC2 does not say.
-	Architecture string
-	// Unavailable means that the image exists, and cannot be launched.
-	Unavailable bool
-}
-
 // Describe reads AMIs by ID. One that was deregistered is left out.
-func (c Client) Describe(ctx context.Context, ids []string) (map[string]Image, error) {
+func (c Client) Describe(ctx context.Context, ids []string) (map[string]cluster.Image, error) {
 	found, err := c.describe(ctx, ids)
-	images := map[string]Image{}
+	images := map[string]cluster.Image{}
 	for _, i := range found {
 		image := Recognise(aws.ToString(i.Name))
 		if image.ID = aws.ToString(i.ImageId); aws.ToString(i.ImageOwnerAlias) != "amazon" {
@@ -63,16 +51,16 @@ func (c Client) describe(ctx context.Context, ids []string) (images []ec2types.I
 }
 
 // Recognise reads the name of an EKS-optimised image.
-func Recognise(name string) Image {
+func Recognise(name string) cluster.Image {
 	name = driverInName.ReplaceAllString(name, "-nvidia-")
 	version := minorInName.FindString(name)
 	for amiType, f := range families {
 		if strings.HasPrefix(name, strings.ReplaceAll(f.name, "{version}", version)) {
 			v, _ := minor.Parse(version)
-			return Image{Type: amiType, Version: v}
+			return cluster.Image{Type: amiType, Version: v}
 		}
 	}
-	return Image{}
+	return cluster.Image{}
 }
 
 var (

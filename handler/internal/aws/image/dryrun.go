@@ -12,11 +12,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // DryRun is a launch template version, with what its group adds to it at a launch.
 type DryRun struct {
-	Template Template
+	Template cluster.Template
 	// ImageID and InstanceType replace the template's own, if they are set.
 	ImageID, InstanceType string
 	// FallbackType is the instance type if nothing else gives one.
@@ -26,34 +27,34 @@ type DryRun struct {
 }
 
 // Type is the instance type that is launched, or empty if that is left to EC2.
-func (r DryRun) Type(version TemplateVersion) string {
-	return cmp.Or(r.InstanceType, version.instanceType, r.FallbackType)
+func (r DryRun) Type(version cluster.TemplateVersion) string {
+	return cmp.Or(r.InstanceType, version.InstanceType, r.FallbackType)
 }
 
 // DryRun asks EC2 whether the caller may launch from a template version, and launches nothing.
 // The version is run.Template as it was read. The error is nil if EC2 would allow the launch.
-func (c Client) DryRun(ctx context.Context, version TemplateVersion, run DryRun) error {
+func (c Client) DryRun(ctx context.Context, version cluster.TemplateVersion, run DryRun) error {
 	in := &ec2.RunInstancesInput{
 		DryRun: aws.Bool(true), MinCount: aws.Int32(1), MaxCount: aws.Int32(1),
 		LaunchTemplate: &types.LaunchTemplateSpecification{LaunchTemplateId: &version.ID, Version: &version.Version},
-		ImageId:        unlessEmpty(run.ImageID),
+		ImageId:        cloud.Optional(run.ImageID),
 	}
-	if instanceType := run.Type(version); instanceType != version.instanceType {
+	if instanceType := run.Type(version); instanceType != version.InstanceType {
 		in.InstanceType = types.InstanceType(instanceType)
 	}
 	// EC2 refuses a subnet beside network interfaces, so then it goes into each of them.
-	for _, n := range version.interfaces {
+	for _, n := range version.Interfaces {
 		spec := types.InstanceNetworkInterfaceSpecification{
 			DeviceIndex: n.DeviceIndex, NetworkCardIndex: n.NetworkCardIndex, InterfaceType: n.InterfaceType, Groups: n.Groups,
 			AssociatePublicIpAddress: n.AssociatePublicIpAddress, NetworkInterfaceId: n.NetworkInterfaceId,
 		}
 		if n.NetworkInterfaceId == nil {
-			spec.SubnetId = cmp.Or(n.SubnetId, unlessEmpty(run.Subnet))
+			spec.SubnetId = cmp.Or(n.SubnetId, cloud.Optional(run.Subnet))
 		}
 		in.NetworkInterfaces = append(in.NetworkInterfaces, spec)
 	}
 	if len(in.NetworkInterfaces) == 0 {
-		in.SubnetId = unlessEmpty(run.Subnet)
+		in.SubnetId = cloud.Optional(run.Subnet)
 	}
 	_, err := c.EC2.RunInstances(ctx, in, waitOutThrottling)
 	if err == nil || cloud.HasCode(err, "DryRunOperation") {
@@ -72,11 +73,4 @@ func waitOutThrottling(o *ec2.Options) {
 			return 25 * time.Millisecond, nil
 		})
 	})
-}
-
-func unlessEmpty(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

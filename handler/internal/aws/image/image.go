@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -44,9 +45,9 @@ func (p *Problem) Error() string { return p.Reason + "; " + p.Fix }
 
 // FromSource follows the user's source from the template version that a group has now.
 // When the result needs a template version that does not exist yet, its Version is empty.
-func (c Client) FromSource(ctx context.Context, now TemplateVersion, source spec.Source, kubernetes minor.Version) (TemplateVersion, error) {
+func (c Client) FromSource(ctx context.Context, now cluster.TemplateVersion, source spec.Source, kubernetes minor.Version) (cluster.TemplateVersion, error) {
 	if source.LaunchTemplateVersion != "" {
-		next, err := c.TemplateVersion(ctx, Template{ID: now.ID, Version: source.LaunchTemplateVersion})
+		next, err := c.TemplateVersion(ctx, cluster.Template{ID: now.ID, Version: source.LaunchTemplateVersion})
 		if err == nil && next.ImageID == "" {
 			err = &Problem{
 				Reason: fmt.Sprintf("version %s of launch template %s names no AMI", next.Version, next.ID),
@@ -60,11 +61,11 @@ func (c Client) FromSource(ctx context.Context, now TemplateVersion, source spec
 		name := strings.ReplaceAll(source.ImageParameter, "{version}", kubernetes.String())
 		value, found, err := c.parameter(ctx, name)
 		if err != nil {
-			return TemplateVersion{}, err
+			return cluster.TemplateVersion{}, err
 		}
 		// The value is not shown: a wrong name may lead to a secret.
 		if id = strings.TrimSpace(value); !found || !amiID.MatchString(id) {
-			return TemplateVersion{}, &Problem{
+			return cluster.TemplateVersion{}, &Problem{
 				Reason: fmt.Sprintf("SSM parameter %s does not exist or holds no AMI ID", name),
 				Fix:    fmt.Sprintf("publish the AMI for %s there", kubernetes),
 			}

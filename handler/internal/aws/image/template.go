@@ -12,68 +12,33 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-)
-
-// The names that a launch template version can go by.
-const (
-	Latest  = "$Latest"
-	Default = "$Default"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // description is that of the versions which AddVersion makes, and how they are known again.
 const description = "eks-upgrade: version %s with %s"
 
-// Template refers to a launch template version: a number, $Latest or $Default.
-type Template struct {
-	ID      string `json:"id"`
-	Version string `json:"version"`
-}
-
-// TemplateVersion is a numbered launch template version and the AMI that it names, if any.
-type TemplateVersion struct {
-	Template
-	ImageID string
-	// Profile is the instance profile's name or ARN.
-	Profile string
-	// CopiedFrom is set if AddVersion made this version.
-	CopiedFrom string
-	// NotForEKS names the settings that EKS refuses in the template of a managed group.
-	NotForEKS []string
-
-	instanceType string
-	volumes      []types.LaunchTemplateBlockDeviceMapping
-	interfaces   []types.LaunchTemplateInstanceNetworkInterfaceSpecification
-}
-
-// WithImage is this version if it names the AMI already, and otherwise one still to be added.
-func (v TemplateVersion) WithImage(id string) TemplateVersion {
-	if id != v.ImageID {
-		v.Version, v.ImageID = "", id
-	}
-	return v
-}
-
 // TemplateVersion reads a launch template version.
-func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersion, error) {
+func (c Client) TemplateVersion(ctx context.Context, t cluster.Template) (cluster.TemplateVersion, error) {
 	out, err := c.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: &t.ID, Versions: []string{t.Version},
 	})
 	if cloud.HasCode(err, "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.VersionNotFound") || err == nil && len(out.LaunchTemplateVersions) == 0 {
-		return TemplateVersion{}, &Problem{
+		return cluster.TemplateVersion{}, &Problem{
 			Reason: fmt.Sprintf("launch template %s has no version %s", t.ID, t.Version),
 			Fix:    "create it, or give a LaunchTemplateVersion that exists",
 		}
 	}
 	if err != nil {
-		return TemplateVersion{}, fmt.Errorf("reading launch template %s: %w", t.ID, err)
+		return cluster.TemplateVersion{}, fmt.Errorf("reading launch template %s: %w", t.ID, err)
 	}
 	found := out.LaunchTemplateVersions[0]
-	v := TemplateVersion{Template: Template{ID: t.ID, Version: number(found)}}
+	v := cluster.TemplateVersion{Template: cluster.Template{ID: t.ID, Version: number(found)}}
 	if data := found.LaunchTemplateData; data != nil {
 		v.ImageID = aws.ToString(data.ImageId)
-		v.instanceType = string(data.InstanceType)
-		v.volumes = data.BlockDeviceMappings
-		v.interfaces = data.NetworkInterfaces
+		v.InstanceType = string(data.InstanceType)
+		v.Volumes = data.BlockDeviceMappings
+		v.Interfaces = data.NetworkInterfaces
 		v.NotForEKS = notForEKS(data)
 		if profile := data.IamInstanceProfile; profile != nil {
 			v.Profile = cmp.Or(aws.ToString(profile.Arn), aws.ToString(profile.Name))
@@ -84,7 +49,7 @@ func (c Client) TemplateVersion(ctx context.Context, t Template) (TemplateVersio
 }
 
 // AddVersion copies a launch template version with another AMI, and returns the new number.
-func (c Client) AddVersion(ctx context.Context, from Template, imageID, token string) (string, error) {
+func (c Client) AddVersion(ctx context.Context, from cluster.Template, imageID, token string) (string, error) {
 	volumes, err := c.volumes(ctx, from, imageID)
 	if err != nil {
 		return "", err
@@ -104,7 +69,7 @@ func (c Client) AddVersion(ctx context.Context, from Template, imageID, token st
 }
 
 // SetDefault makes a version the template's default.
-func (c Client) SetDefault(ctx context.Context, t Template) error {
+func (c Client) SetDefault(ctx context.Context, t cluster.Template) error {
 	if _, err := c.EC2.ModifyLaunchTemplate(ctx, &ec2.ModifyLaunchTemplateInput{LaunchTemplateId: &t.ID, DefaultVersion: &t.Version}); err != nil {
 		return fmt.Errorf("setting the default version of launch template %s: %w", t.ID, err)
 	}
@@ -112,7 +77,7 @@ func (c Client) SetDefault(ctx context.Context, t Template) error {
 }
 
 // DeleteVersion deletes a version, which is the only way to take back what $Latest means.
-func (c Client) DeleteVersion(ctx context.Context, t Template) error {
+func (c Client) DeleteVersion(ctx context.Context, t cluster.Template) error {
 	out, err := c.EC2.DeleteLaunchTemplateVersions(ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{t.Version}})
 	if err == nil {
 		for _, failed := range out.UnsuccessfullyDeletedLaunchTemplateVersions {

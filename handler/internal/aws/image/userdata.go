@@ -10,13 +10,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // maxUserData bounds what EC2's 16 KB of user data may unpack to.
 const maxUserData = 1 << 20
 
 // UserData reads a launch template version's user data. It may hold secrets, and is never shown.
-func (c Client) UserData(ctx context.Context, t Template) (string, error) {
+func (c Client) UserData(ctx context.Context, t cluster.Template) (string, error) {
 	out, err := c.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: &t.ID, Versions: []string{t.Version},
 	})

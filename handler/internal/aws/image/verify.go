@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
@@ -17,30 +18,30 @@ import (
 func Alias(parameter string) string { return aliasPrefix + parameter }
 
 // Find describes the AMI that an ImageId or an alias stands for. One that cannot be launched is a *Problem.
-func (c Client) Find(ctx context.Context, imageID string) (Image, error) {
+func (c Client) Find(ctx context.Context, imageID string) (cluster.Image, error) {
 	if name, alias := strings.CutPrefix(imageID, aliasPrefix); alias {
 		value, found, err := c.parameter(ctx, name)
 		if err != nil {
-			return Image{}, err
+			return cluster.Image{}, err
 		}
 		imageID = strings.TrimSpace(value)
 		if !found || !amiID.MatchString(imageID) { // The value is not shown: a wrong name may lead to a secret.
-			return Image{}, &Problem{Reason: fmt.Sprintf("SSM parameter %s does not exist or holds no AMI ID", name), Fix: "publish the AMI there"}
+			return cluster.Image{}, &Problem{Reason: fmt.Sprintf("SSM parameter %s does not exist or holds no AMI ID", name), Fix: "publish the AMI there"}
 		}
 	}
 	images, err := c.Describe(ctx, []string{imageID})
 	switch found, exists := images[imageID]; {
 	case err != nil:
-		return Image{}, err
+		return cluster.Image{}, err
 	case !exists || found.Unavailable:
-		return Image{}, &Problem{Reason: fmt.Sprintf("its next AMI is %.100s, which this account cannot launch", imageID), Fix: "correct the ID, or share the AMI"}
+		return cluster.Image{}, &Problem{Reason: fmt.Sprintf("its next AMI is %.100s, which this account cannot launch", imageID), Fix: "correct the ID, or share the AMI"}
 	default:
 		return found, nil
 	}
 }
 
-// Replaces returns a *Problem if the image cannot take the place of the running one at a Kubernetes version.
-func (i Image) Replaces(running Image, kubernetes minor.Version) error {
+// CanReplace returns a *Problem if the image cannot take the place of the running one at a Kubernetes version.
+func CanReplace(i, running cluster.Image, kubernetes minor.Version) error {
 	switch {
 	case i.Version != 0 && i.Version != kubernetes:
 		return &Problem{Reason: fmt.Sprintf("its next AMI is %s, which is not for %s but for %s", i.ID, kubernetes, i.Version), Fix: "give an AMI built for " + kubernetes.String()}
@@ -75,7 +76,7 @@ func notForEKS(data *types.ResponseLaunchTemplateData) (names []string) {
 
 // Verify returns a *Problem if a group cannot go from one launch template version to the next. An alias
 // that may not be read passes: EC2 resolves it.
-func (c Client) Verify(ctx context.Context, now, next TemplateVersion, kubernetes minor.Version) error {
+func (c Client) Verify(ctx context.Context, now, next cluster.TemplateVersion, kubernetes minor.Version) error {
 	id, err := c.ID(ctx, next.ImageID)
 	if err != nil || id == "" {
 		return err
@@ -86,11 +87,11 @@ func (c Client) Verify(ctx context.Context, now, next TemplateVersion, kubernete
 	}
 	// Another version of the user's may bring another instance type with it.
 	if next.Version != "" {
-		return found.Replaces(Image{}, kubernetes)
+		return CanReplace(found, cluster.Image{}, kubernetes)
 	}
 	running, err := c.Describe(ctx, []string{now.ImageID})
 	if err != nil {
 		return err
 	}
-	return found.Replaces(running[now.ImageID], kubernetes)
+	return CanReplace(found, running[now.ImageID], kubernetes)
 }

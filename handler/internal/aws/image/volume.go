@@ -7,19 +7,21 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // volumes is the block devices that a copy of a version must repeat, since EC2 copies all but their
 // snapshots. It is nil if they have none. The old AMI's own snapshots do not go with the new one.
-func (c Client) volumes(ctx context.Context, from Template, imageID string) (volumes []types.LaunchTemplateBlockDeviceMappingRequest, _ error) {
+func (c Client) volumes(ctx context.Context, from cluster.Template, imageID string) (volumes []types.LaunchTemplateBlockDeviceMappingRequest, _ error) {
 	source, err := c.TemplateVersion(ctx, from)
-	if err != nil || !slices.ContainsFunc(source.volumes, func(m types.LaunchTemplateBlockDeviceMapping) bool {
+	if err != nil || !slices.ContainsFunc(source.Volumes, func(m types.LaunchTemplateBlockDeviceMapping) bool {
 		return m.Ebs != nil && m.Ebs.SnapshotId != nil
 	}) {
 		return nil, err
 	}
 	// The reply's type and the request's have the same fields, and more are added over time.
-	text, err := json.Marshal(source.volumes)
+	text, err := json.Marshal(source.Volumes)
 	if err == nil {
 		err = json.Unmarshal(text, &volumes)
 	}

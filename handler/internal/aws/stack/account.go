@@ -108,7 +108,7 @@ func (c Client) Resources(ctx context.Context, id string) (map[string]template.D
 			return page.StackResourceSummaries
 		})
 	if err != nil {
-		return nil, fmt.Errorf("listing the resources of stack %s: %w", Name(id), err)
+		return nil, fmt.Errorf("listing the resources of stack %s: %w", cloud.StackName(id), err)
 	}
 	resources := map[string]template.DeployedResource{}
 	for _, r := range summaries {
@@ -128,7 +128,7 @@ func (a *Account) Template(id string) (template.Value, error) {
 			body, err = template.Parse([]byte(aws.ToString(out.TemplateBody)))
 		}
 		if err != nil {
-			return body, fmt.Errorf("reading the template of stack %s: %w", Name(id), err)
+			return body, fmt.Errorf("reading the template of stack %s: %w", cloud.StackName(id), err)
 		}
 		return body, nil
 	})

@@ -71,15 +71,15 @@ func since(s types.Stack) time.Time {
 	return aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)).UTC()
 }
 
-// Holds reports whether the stack still has the resource. It does not after it was
+// HasResource reports whether the stack still has the resource. It does not after it was
 // deleted, or let go of the resource under DeletionPolicy: Retain.
-func (c Client) Holds(ctx context.Context, id, logicalID string) (bool, error) {
+func (c Client) HasResource(ctx context.Context, id, logicalID string) (bool, error) {
 	out, err := c.API.DescribeStackResource(ctx, &cloudformation.DescribeStackResourceInput{StackName: &id, LogicalResourceId: &logicalID})
 	if cloud.HasCode(err, "ValidationError") {
 		return false, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("reading stack %s: %w", Name(id), err)
+		return false, fmt.Errorf("reading stack %s: %w", cloud.StackName(id), err)
 	}
 	if out.StackResourceDetail == nil {
 		return false, nil
@@ -94,15 +94,7 @@ func (c Client) describe(ctx context.Context, id string) (types.Stack, error) {
 		err = errors.New("CloudFormation returned no stack")
 	}
 	if err != nil {
-		return types.Stack{}, fmt.Errorf("reading the state of stack %s: %w", Name(id), err)
+		return types.Stack{}, fmt.Errorf("reading the state of stack %s: %w", cloud.StackName(id), err)
 	}
 	return out.Stacks[0], nil
-}
-
-// Name is the stack's name within its ID.
-func Name(id string) string {
-	if parts := strings.Split(id, "/"); len(parts) == 3 {
-		return parts[1]
-	}
-	return id
 }

@@ -64,7 +64,7 @@ func ID(u *types.Update) (string, error) {
 // Describe reads one update.
 func (c Client) Describe(ctx context.Context, subject Subject, id string) (Update, error) {
 	out, err := c.API.DescribeUpdate(ctx, &eks.DescribeUpdateInput{
-		Name: &c.Cluster, UpdateId: &id, AddonName: optional(subject.Addon), NodegroupName: optional(subject.Nodegroup),
+		Name: &c.Cluster, UpdateId: &id, AddonName: cloud.Optional(subject.Addon), NodegroupName: cloud.Optional(subject.Nodegroup),
 	})
 	if err == nil {
 		_, err = ID(out.Update)
@@ -91,7 +91,7 @@ func (c Client) Describe(ctx context.Context, subject Subject, id string) (Updat
 // History reads all of a subject's updates, newest first. It costs a call for each.
 func (c Client) History(ctx context.Context, subject Subject) ([]Update, error) {
 	ids, err := cloud.Collect(ctx, eks.NewListUpdatesPaginator(c.API, &eks.ListUpdatesInput{
-		Name: &c.Cluster, AddonName: optional(subject.Addon), NodegroupName: optional(subject.Nodegroup),
+		Name: &c.Cluster, AddonName: cloud.Optional(subject.Addon), NodegroupName: cloud.Optional(subject.Nodegroup),
 	}), func(page *eks.ListUpdatesOutput) []string { return page.UpdateIds })
 	if err != nil {
 		return nil, fmt.Errorf("listing updates: %w", err)
@@ -119,11 +119,4 @@ func failure(u *types.Update) string {
 		return fmt.Sprintf("its status is %s, and EKS gives no reason", u.Status)
 	}
 	return strings.Join(details, "; ")
-}
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

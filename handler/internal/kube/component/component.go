@@ -13,56 +13,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
-// The components. Those that can be EKS add-ons have the add-on's name.
-const (
-	KubeProxy  = "kube-proxy"
-	CoreDNS    = "coredns"
-	VPCCNI     = "vpc-cni"
-	KubeDNS    = "kube-dns"
-	Autoscaler = "cluster-autoscaler"
-	Karpenter  = "karpenter"
-)
-
-// Component is a Deployment or a DaemonSet.
-type Component struct {
-	// Is says which component this is.
-	Is              string
-	Namespace, Name string
-	DaemonSet       bool
-	Repository, Tag string
-	// Owner is the tool that manages it, if any. That tool would take back a change.
-	Owner    string
-	Replicas int32
-	// Outdated counts the pods that still run an earlier template. A pod that is yet to be created
-	// is not one: a roll causes those all the time, by evicting, scaling and adding nodes.
-	Outdated int32
-	// Unavailable counts the pods that are missing or not Ready.
-	Unavailable int32
-
-	podLabels                        labels.Set
-	container, resourceVersion, undo string
-}
-
-func (c Component) String() string { return c.Namespace + "/" + c.Name }
-
-// Set is a cluster's components.
-type Set []Component
-
-// All lists those that are one component.
-func (s Set) All(is string) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(c Component) bool { return c.Is != is })
-}
-
 // Observe finds the components: in kube-system, and elsewhere by the labels that their charts give them.
-func Observe(ctx context.Context, k *kube.Client) (found Set, _ error) {
+func Observe(ctx context.Context, k *kube.Client) (found cluster.Components, _ error) {
 	deployment := func(d *appsv1.Deployment) {
 		c := fromDeployment(d)
-		if c.Is == "" || slices.ContainsFunc(found, func(other Component) bool { return other.String() == c.String() }) {
+		if c.Is == "" || slices.ContainsFunc(found, func(other cluster.Component) bool { return other.String() == c.String() }) {
 			return
 		}
 		found = append(found, c)
@@ -84,7 +44,7 @@ func Observe(ctx context.Context, k *kube.Client) (found Set, _ error) {
 	return found, err
 }
 
-func fromDeployment(d *appsv1.Deployment) Component {
+func fromDeployment(d *appsv1.Deployment) cluster.Component {
 	c := recognise(d.ObjectMeta, d.Spec.Template)
 	c.Replicas = *cmp.Or(d.Spec.Replicas, new(int32(1)))
 	c.Outdated = d.Status.Replicas - d.Status.UpdatedReplicas
@@ -96,7 +56,7 @@ func fromDeployment(d *appsv1.Deployment) Component {
 	return c
 }
 
-func fromDaemonSet(d *appsv1.DaemonSet) Component {
+func fromDaemonSet(d *appsv1.DaemonSet) cluster.Component {
 	c := recognise(d.ObjectMeta, d.Spec.Template)
 	c.DaemonSet = true
 	c.Replicas = d.Status.DesiredNumberScheduled
@@ -112,32 +72,32 @@ func fromDaemonSet(d *appsv1.DaemonSet) Component {
 	return c
 }
 
-func recognise(meta metav1.ObjectMeta, pod corev1.PodTemplateSpec) Component {
+func recognise(meta metav1.ObjectMeta, pod corev1.PodTemplateSpec) cluster.Component {
 	for _, container := range pod.Spec.Containers {
 		image, _, _ := strings.Cut(container.Image, "@")
-		c := Component{
-			Namespace: meta.Namespace, Name: meta.Name, Repository: image, Owner: owner(meta), podLabels: pod.Labels,
-			container: container.Name, resourceVersion: meta.ResourceVersion, undo: meta.Annotations[kube.UndoAnnotation],
+		c := cluster.Component{
+			Namespace: meta.Namespace, Name: meta.Name, Repository: image, Owner: owner(meta), PodLabels: pod.Labels,
+			Container: container.Name, ResourceVersion: meta.ResourceVersion, Undo: meta.Annotations[cluster.UndoAnnotation],
 		}
 		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
 			c.Repository, c.Tag = image[:colon], image[colon+1:]
 		}
 		switch base := path.Base(c.Repository); {
-		case base == Autoscaler:
-			c.Is = Autoscaler
+		case base == cluster.Autoscaler:
+			c.Is = cluster.Autoscaler
 		case strings.HasSuffix(c.Repository, "karpenter/controller"):
-			c.Is = Karpenter
+			c.Is = cluster.Karpenter
 		case meta.Namespace != metav1.NamespaceSystem:
 		case meta.Name == "aws-node" && strings.HasPrefix(base, "amazon-k8s-cni"):
-			c.Is = VPCCNI
-		case meta.Name == KubeDNS, meta.Name == base && (base == KubeProxy || base == CoreDNS):
+			c.Is = cluster.VPCCNI
+		case meta.Name == cluster.KubeDNS, meta.Name == base && (base == cluster.KubeProxy || base == cluster.CoreDNS):
 			c.Is = meta.Name
 		}
 		if c.Is != "" {
 			return c
 		}
 	}
-	return Component{}
+	return cluster.Component{}
 }
 
 func owner(meta metav1.ObjectMeta) string {

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 // inKubeSystem is a workload in its second generation.
@@ -31,13 +31,13 @@ func TestOutdatedPodsOfADeployment(t *testing.T) {
 		"no new pod can be created":  {status: appsv1.DeploymentStatus{ObservedGeneration: 2, Replicas: 2}, want: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			meta, template := inKubeSystem(CoreDNS)
+			meta, template := inKubeSystem(cluster.CoreDNS)
 			if test.scaled {
-				meta.Annotations = map[string]string{kube.UndoAnnotation: `{"format":1,"before":2,"ours":3}`}
+				meta.Annotations = map[string]string{cluster.UndoAnnotation: `{"format":1,"before":2,"ours":3}`}
 			}
 			spec := appsv1.DeploymentSpec{Replicas: new(int32(3)), Template: template}
 			c := fromDeployment(&appsv1.Deployment{ObjectMeta: meta, Spec: spec, Status: test.status})
-			if c.Is != CoreDNS || c.Outdated != test.want {
+			if c.Is != cluster.CoreDNS || c.Outdated != test.want {
 				t.Errorf("got %q with %d outdated pods, want %d", c.Is, c.Outdated, test.want)
 			}
 		})
@@ -58,7 +58,7 @@ func TestOutdatedPodsOfADaemonSetOnThreeNodes(t *testing.T) {
 		"OnDelete":                  {strategy: appsv1.OnDeleteDaemonSetStrategyType, observed: 1, current: 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			meta, template := inKubeSystem(KubeProxy)
+			meta, template := inKubeSystem(cluster.KubeProxy)
 			c := fromDaemonSet(&appsv1.DaemonSet{
 				ObjectMeta: meta,
 				Spec:       appsv1.DaemonSetSpec{Template: template, UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: test.strategy}},
@@ -67,7 +67,7 @@ func TestOutdatedPodsOfADaemonSetOnThreeNodes(t *testing.T) {
 					CurrentNumberScheduled: test.current, UpdatedNumberScheduled: test.updated,
 				},
 			})
-			if c.Is != KubeProxy || c.Outdated != test.want {
+			if c.Is != cluster.KubeProxy || c.Outdated != test.want {
 				t.Errorf("got %q with %d outdated pods, want %d", c.Is, c.Outdated, test.want)
 			}
 		})

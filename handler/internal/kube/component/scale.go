@@ -3,9 +3,11 @@ package component
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
@@ -16,47 +18,53 @@ type scaling struct {
 	Ours   int32 `json:"ours"`
 }
 
-// Scaled reports whether there is a change to undo.
-func (c Component) Scaled() bool { return c.undo != "" }
-
-func (c Component) scalable() bool { return !c.Scaled() && !c.DaemonSet && c.Replicas > 0 }
+func scalable(c cluster.Component) bool { return !c.Scaled() && !c.DaemonSet && c.Replicas > 0 }
 
 // Scale sets the replicas until Restore. A second call changes nothing, so the first number is never lost.
-func (c Component) Scale(ctx context.Context, k *kube.Client, replicas int32) error {
-	if !c.scalable() {
+func Scale(ctx context.Context, k *kube.Client, c cluster.Component, replicas int32) error {
+	if !scalable(c) {
 		return nil
 	}
 	note, err := json.Marshal(scaling{Format: 1, Before: c.Replicas, Ours: replicas})
 	if err != nil {
 		return err
 	}
-	return c.setReplicas(ctx, k, replicas, new(string(note)))
+	return setReplicas(ctx, k, c, replicas, new(string(note)))
 }
 
 // AddReplica scales up by one until Restore, and returns the workload as it then is.
-func (c Component) AddReplica(ctx context.Context, k *kube.Client) (kube.ScaledUp, error) {
-	workload := kube.ScaledUp{Namespace: c.Namespace, PodLabels: c.podLabels, Replicas: c.Replicas}
-	if !c.scalable() {
+func AddReplica(ctx context.Context, k *kube.Client, c cluster.Component) (kube.ScaledUp, error) {
+	workload := kube.ScaledUp{Namespace: c.Namespace, PodLabels: c.PodLabels, Replicas: c.Replicas}
+	if !scalable(c) {
 		return workload, nil
 	}
 	workload.Replicas++
-	return workload, c.Scale(ctx, k, workload.Replicas)
+	return workload, Scale(ctx, k, c, workload.Replicas)
+}
+
+// RestoreAll restores each of the components, also after a failure.
+func RestoreAll(ctx context.Context, k *kube.Client, components cluster.Components) error {
+	var errs []error
+	for _, c := range components {
+		errs = append(errs, Restore(ctx, k, c))
+	}
+	return errors.Join(errs...)
 }
 
 // Restore puts the replicas back, unless someone else has set them since.
-func (c Component) Restore(ctx context.Context, k *kube.Client) error {
+func Restore(ctx context.Context, k *kube.Client, c cluster.Component) error {
 	if !c.Scaled() {
 		return nil
 	}
 	replicas := c.Replicas
 	var s scaling
-	if json.Unmarshal([]byte(c.undo), &s) == nil && s.Ours == c.Replicas {
+	if json.Unmarshal([]byte(c.Undo), &s) == nil && s.Ours == c.Replicas {
 		replicas = s.Before
 	}
-	return c.setReplicas(ctx, k, replicas, nil)
+	return setReplicas(ctx, k, c, replicas, nil)
 }
 
-func (c Component) setReplicas(ctx context.Context, k *kube.Client, replicas int32, note *string) error {
+func setReplicas(ctx context.Context, k *kube.Client, c cluster.Component, replicas int32, note *string) error {
 	var body struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion"`
@@ -66,7 +74,7 @@ func (c Component) setReplicas(ctx context.Context, k *kube.Client, replicas int
 			Replicas int32 `json:"replicas"`
 		} `json:"spec"`
 	}
-	body.Metadata.ResourceVersion, body.Metadata.Annotations = c.resourceVersion, map[string]*string{kube.UndoAnnotation: note}
+	body.Metadata.ResourceVersion, body.Metadata.Annotations = c.ResourceVersion, map[string]*string{cluster.UndoAnnotation: note}
 	body.Spec.Replicas = replicas
-	return c.patch(ctx, k, types.MergePatchType, body)
+	return patch(ctx, k, c, types.MergePatchType, body)
 }

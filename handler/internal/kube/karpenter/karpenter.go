@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
@@ -24,22 +25,6 @@ var (
 	nodePools   = schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodepools"}
 	nodeClasses = schema.GroupVersionResource{Group: "karpenter.k8s.aws", Version: "v1", Resource: "ec2nodeclasses"}
 )
-
-// Pool is a NodePool.
-type Pool struct {
-	Name     string
-	AutoMode bool
-	// Fixed says why the pool will not follow the control plane. It is empty if it will.
-	Fixed string
-	// Held means that our budget keeps it from replacing drifted nodes.
-	Held bool
-	// Alias names its AMIs, as al2023@v20260101. Karpenter looks it up for the control plane's minor.
-	Alias string
-	// Role is the name of its nodes' IAM role, or else Profile that of their instance profile.
-	Role, Profile string
-
-	object pool
-}
 
 type pool struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -68,6 +53,16 @@ func (b budget) stopsDrift() bool {
 	return strings.TrimSuffix(b.Nodes, "%") == "0" && b.Schedule == "" && (len(b.Reasons) == 0 || slices.Contains(b.Reasons, "Drifted"))
 }
 
+// ourBudget is the index of the last budget that BlockDrift could have added, or -1.
+func ourBudget(budgets []budget) int {
+	for i, b := range slices.Backward(budgets) {
+		if b.stopsDrift() && len(b.Reasons) == 1 {
+			return i
+		}
+	}
+	return -1
+}
+
 type class struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -80,17 +75,20 @@ type class struct {
 }
 
 // Observe lists the pools. A cluster without Karpenter has none.
-func Observe(ctx context.Context, k *kube.Client) ([]Pool, error) {
+func Observe(ctx context.Context, k *kube.Client) ([]cluster.Pool, error) {
 	objects, err := list[pool](ctx, k, nodePools)
 	if err != nil || len(objects) == 0 {
 		return nil, err
 	}
 	classes, err := list[class](ctx, k, nodeClasses)
-	pools := make([]Pool, len(objects))
+	pools := make([]cluster.Pool, len(objects))
 	for i, o := range objects {
 		ref := o.Spec.Template.Spec.NodeClassRef
-		p := Pool{Name: o.Name, AutoMode: ref.Group == "eks.amazonaws.com", Held: o.Annotations[kube.UndoAnnotation] != "", object: o}
-		if !p.Held && slices.ContainsFunc(o.Spec.Disruption.Budgets, budget.stopsDrift) {
+		p := cluster.Pool{
+			Name: o.Name, AutoMode: ref.Group == "eks.amazonaws.com", DriftBlocked: o.Annotations[cluster.UndoAnnotation] != "",
+			Class: ref.Name, ResourceVersion: o.ResourceVersion, HasAnnotations: o.Annotations != nil, DriftBudget: ourBudget(o.Spec.Disruption.Budgets),
+		}
+		if !p.DriftBlocked && slices.ContainsFunc(o.Spec.Disruption.Budgets, budget.stopsDrift) {
 			p.Fixed = "its disruption budget allows no drift"
 		}
 		for _, c := range classes {
@@ -134,52 +132,46 @@ const (
 	notePath    = "/metadata/annotations/eks-upgrade~1undo"
 )
 
-// Holdable reports whether the pool would replace its nodes at every hop, and is ours to stop.
-func (p Pool) Holdable() bool { return !p.AutoMode && p.Fixed == "" }
-
-// Hold adds a budget that allows no replacement for drift.
-func (p Pool) Hold(ctx context.Context, k *kube.Client) error {
-	if p.Held || !p.Holdable() {
+// BlockDrift adds a budget that allows no replacement for drift.
+func BlockDrift(ctx context.Context, k *kube.Client, p cluster.Pool) error {
+	if p.DriftBlocked || !p.CanBlockDrift() {
 		return nil
 	}
 	var steps []operation
-	if p.object.Annotations == nil {
+	if !p.HasAnnotations {
 		steps = append(steps, operation{"add", "/metadata/annotations", struct{}{}})
 	}
-	return p.patch(ctx, k, append(steps,
+	return patch(ctx, k, p, append(steps,
 		operation{"add", notePath, `{"format":1,"driftHeld":true}`},
 		operation{"add", budgetsPath + "/-", budget{Nodes: "0", Reasons: []string{"Drifted"}}},
 	))
 }
 
-// Release takes that budget out again, and leaves the user's as they are now.
-func (p Pool) Release(ctx context.Context, k *kube.Client) error {
-	if !p.Held {
+// AllowDrift takes that budget out again, and leaves the user's as they are now.
+func AllowDrift(ctx context.Context, k *kube.Client, p cluster.Pool) error {
+	if !p.DriftBlocked {
 		return nil
 	}
 	steps := []operation{{Op: "remove", Path: notePath}}
-	for i, b := range slices.Backward(p.object.Spec.Disruption.Budgets) {
-		if b.stopsDrift() && len(b.Reasons) == 1 {
-			steps = append(steps, operation{Op: "remove", Path: fmt.Sprintf("%s/%d", budgetsPath, i)})
-			break
-		}
+	if p.DriftBudget >= 0 {
+		steps = append(steps, operation{Op: "remove", Path: fmt.Sprintf("%s/%d", budgetsPath, p.DriftBudget)})
 	}
-	return p.patch(ctx, k, steps)
+	return patch(ctx, k, p, steps)
 }
 
-func (p Pool) patch(ctx context.Context, k *kube.Client, steps []operation) error {
+func patch(ctx context.Context, k *kube.Client, p cluster.Pool, steps []operation) error {
 	// Naming the version that was read turns a lost race into a conflict, which is tried again.
-	body, err := json.Marshal(append(steps, operation{"replace", "/metadata/resourceVersion", p.object.ResourceVersion}))
+	body, err := json.Marshal(append(steps, operation{"replace", "/metadata/resourceVersion", p.ResourceVersion}))
 	if err == nil {
 		_, err = k.Dynamic.Resource(nodePools).Patch(ctx, p.Name, types.JSONPatchType, body, metav1.PatchOptions{})
 	}
-	if kube.Gone(err) != nil {
+	if kube.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("changing NodePool %s: %w", p.Name, err)
 	}
 	return nil
 }
 
-// Right is what holding a pool takes.
-func Right() kube.Right {
-	return kube.Right{Verb: "patch", Group: nodePools.Group, Resource: nodePools.Resource}
+// Permission is what holding a pool takes.
+func Permission() kube.Permission {
+	return kube.Permission{Verb: "patch", Group: nodePools.Group, Resource: nodePools.Resource}
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
-// Class is the name of the pool's node class.
-func (p Pool) Class() string { return p.object.Spec.Template.Spec.NodeClassRef.Name }
-
 // UserData reads that of every EC2NodeClass, by name. It may hold secrets, and is never shown.
 func UserData(ctx context.Context, k *kube.Client) (map[string]string, error) {
 	userData := map[string]string{}

@@ -1,0 +1,57 @@
+package cluster
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
+)
+
+// Node is a node, without what an upgrade has no use for.
+type Node struct{ corev1.Node }
+
+// Version is the kubelet's minor, or zero.
+func (n *Node) Version() minor.Version {
+	v, _ := minor.Parse(n.Status.NodeInfo.KubeletVersion)
+	return v
+}
+
+// InstanceID is the EC2 instance, if the node says.
+func (n *Node) InstanceID() string {
+	if id := path.Base(n.Spec.ProviderID); strings.HasPrefix(id, "i-") {
+		return id
+	}
+	return ""
+}
+
+// Zone is the availability zone.
+func (n *Node) Zone() string { return n.Labels[corev1.LabelTopologyZone] }
+
+// Ready reports whether the node has finished starting: it is Ready, and no agent still holds it back.
+func (n *Node) Ready() bool {
+	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+	return ready && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool {
+		return strings.HasSuffix(t.Key, "not-ready") || t.Key == "node.cloudprovider.kubernetes.io/uninitialized"
+	})
+}
+
+// ManagedGroup is the managed node group that the node belongs to, if any.
+func (n *Node) ManagedGroup() string { return n.Labels["eks.amazonaws.com/nodegroup"] }
+
+// Pool is the Karpenter or Auto Mode node pool that the node belongs to, if any.
+func (n *Node) Pool() string { return n.Labels["karpenter.sh/nodepool"] }
+
+// The values of [Node.ComputeType] that matter.
+const (
+	Fargate  = "fargate"
+	AutoMode = "auto"
+	Hybrid   = "hybrid"
+)
+
+// ComputeType is how EKS classes the node. It is empty for a plain instance.
+func (n *Node) ComputeType() string { return n.Labels["eks.amazonaws.com/compute-type"] }

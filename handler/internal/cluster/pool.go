@@ -1,0 +1,27 @@
+package cluster
+
+// Pool is a NodePool.
+type Pool struct {
+	Name     string
+	AutoMode bool
+	// Fixed says why the pool will not follow the control plane. It is empty if it will.
+	Fixed string
+	// DriftBlocked means that our budget keeps it from replacing drifted nodes.
+	DriftBlocked bool
+	// Alias names its AMIs, as al2023@v20260101. Karpenter looks it up for the control plane's minor.
+	Alias string
+	// Role is the name of its nodes' IAM role, or else Profile that of their instance profile.
+	Role, Profile string
+
+	// Class is the name of its node class.
+	Class string
+
+	// ResourceVersion and HasAnnotations are needed to patch it.
+	ResourceVersion string
+	HasAnnotations  bool
+	// DriftBudget is the index of the last budget that looks like ours, or -1.
+	DriftBudget int
+}
+
+// CanBlockDrift reports whether the pool would replace its nodes at every hop, and is ours to stop.
+func (p Pool) CanBlockDrift() bool { return !p.AutoMode && p.Fixed == "" }

@@ -1,0 +1,68 @@
+// Package cluster is what was observed of a cluster, as plain data. It makes no calls.
+package cluster
+
+import (
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
+)
+
+// Snapshot is a cluster as it was just observed.
+type Snapshot struct {
+	Cluster ControlPlane
+	// Addons includes kube-proxy and CoreDNS where they are ours to update without being EKS add-ons.
+	Addons  []addon.Addon
+	Groups  []ManagedGroup
+	Scaling []*ScalingGroup
+	Kubernetes
+}
+
+// Kubernetes is what the Kubernetes API shows.
+type Kubernetes struct {
+	// NoAccess is why the API could not be read, or empty. The other fields are then empty too.
+	NoAccess   string
+	Nodes      []*Node
+	Components Components
+	Pools      []Pool
+}
+
+// AddonNames lists the add-ons.
+func (s Snapshot) AddonNames() (names []string) {
+	for _, a := range s.Addons {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+// GroupNames lists the managed groups, then the self-managed ones.
+func (s Snapshot) GroupNames() (names []string) {
+	for _, g := range s.Groups {
+		names = append(names, g.Name)
+	}
+	for _, g := range s.Scaling {
+		names = append(names, g.Name)
+	}
+	return names
+}
+
+// Addon finds an add-on. Its name is empty if there is none.
+func (s Snapshot) Addon(name string) addon.Addon {
+	return find(s.Addons, func(a addon.Addon) bool { return a.Name == name })
+}
+
+// Group finds a managed group. Its name is empty if there is none.
+func (s Snapshot) Group(name string) ManagedGroup {
+	return find(s.Groups, func(g ManagedGroup) bool { return g.Name == name })
+}
+
+// ScalingGroup finds a self-managed group, or returns nil.
+func (s Snapshot) ScalingGroup(name string) *ScalingGroup {
+	return find(s.Scaling, func(g *ScalingGroup) bool { return g.Name == name })
+}
+
+func find[T any](items []T, match func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return found
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+// Drain is a person's request to empty nodes. They stay cordoned until Cleanup.
+type Drain struct {
+	// Properties give the cluster, the way to it, and the rules.
+	Properties spec.Properties
+	// Group, or else Nodes, says which.
+	Group string
+	Nodes []string
+	// Since is when the first Step was taken.
+	Since time.Time
+}
+
+func (d Drain) request() Request { return Request{Existing: d.Properties.Identifier} }
+
+// Select checks that no stack is working on the cluster, and names the nodes to drain.
+func (d Drain) Select(ctx context.Context, cfg Config) ([]string, error) {
+	ctx, in, end := begin(ctx, cfg, d.request(), manualBudget)
+	defer end()
+	state, err := in.peek(ctx)
+	if err != nil && !cloud.Missing(err) { // Without a table, no stack has the resource.
+		return nil, fmt.Errorf("cannot tell whether a stack is upgrading cluster %s, so nothing was drained: %w", in.id.ClusterName, err)
+	}
+	controlPlane, err := in.controlPlane(ctx, state)
+	if err = cmp.Or(err, in.mustBeIdle(state)); err != nil {
+		return nil, err
+	}
+
+	var view observe.View
+	access := observe.Access{Relay: d.Properties.KubernetesRelay}
+	if d.Group != "" {
+		view, err = in.observer.Observe(ctx, controlPlane, access)
+	} else {
+		view.Kubernetes, _, err = in.observer.Kubernetes(ctx, controlPlane, access)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case view.NoAccess != "":
+		return nil, fmt.Errorf("%s; %s", view.NoAccess, observe.AccessFix(view.NoAccess))
+	case d.Group != "":
+		return d.nodesOfGroup(view.Snapshot)
+	}
+	for _, name := range d.Nodes {
+		if !slices.Contains(names(view.Nodes), name) {
+			return nil, failure.New(failure.InvalidRequest, "cluster %s has no node %q: see `kubectl get nodes`", controlPlane.Name, name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(d.Nodes))), nil
+}
+
+func (d Drain) nodesOfGroup(s cluster.Snapshot) ([]string, error) {
+	var known []string
+	for _, set := range (plan.Input{Snapshot: s}).NodeSets() {
+		if !set.IsGroup() && set.Kind != plan.Pool {
+			continue
+		}
+		if set.Name == d.Group {
+			return names(set.Nodes), nil
+		}
+		known = append(known, set.Name)
+	}
+	return nil, failure.New(failure.InvalidRequest, "cluster %s has no group %q%s", s.Cluster.Name, d.Group, spec.Suggest(d.Group, known))
+}
+
+func names(nodes []*cluster.Node) (names []string) {
+	for _, n := range nodes {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
+// Step drains Nodes for a while. It is done when nothing is waiting.
+func (d Drain) Step(ctx context.Context, cfg Config) (drain.Progress, error) {
+	const slice = 10 * time.Second
+	ctx, in, end := begin(ctx, cfg, d.request(), manualBudget)
+	defer end()
+	controlPlane, err := in.clients.ControlPlane.Describe(ctx)
+	if err != nil {
+		return drain.Progress{}, err
+	}
+	client, err := in.observer.Dial(ctx, run.NewConnection(controlPlane, d.Properties.KubernetesRelay))
+	if err != nil {
+		return drain.Progress{}, err
+	}
+	all, err := client.Nodes(ctx)
+	if err != nil {
+		return drain.Progress{}, err
+	}
+	var nodes []*cluster.Node
+	for _, n := range all {
+		if slices.Contains(d.Nodes, n.Name) {
+			nodes = append(nodes, n)
+		}
+	}
+	rules := d.Properties.Nodes
+	drainer := drain.Drainer{Kube: client, Rules: rules.Drain, Force: rules.Force, Manual: true, Since: d.Since, Now: in.Now, Log: in.Log}
+	return drainer.Run(ctx, nodes, time.Now().Add(slice), false)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/gate"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/undo"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/upgrade"
+)
+
+// reconcile gives the request's run one turn of the loop, and turns the result into an answer.
+func (r *runner) reconcile(ctx context.Context, controlPlane cluster.ControlPlane) (Outcome, error) {
+	r.Cursor.Run = r.own.ID
+	gates := gate.Config{Properties: r.properties, AWS: r.clients, Table: r.Table, OutOfTime: r.outOfTime, Now: r.Now, Log: r.Log}
+	reviewer := r.reviewer()
+	reconciler := upgrade.Reconciler{
+		State:     r.lease.State,
+		Record:    r.record,
+		Save:      r.lease.Save,
+		Tracker:   r.tracker(),
+		Observer:  r.observer,
+		Planner:   reviewer,
+		Gates:     gate.All(gates),
+		Executors: reviewer.Executors,
+		Undo:      r.undoOwn,
+		Notify:    r.notify,
+		Now:       r.Now,
+		Log:       r.Log,
+	}
+	result, err := reconciler.Reconcile(ctx, upgrade.Input{
+		ControlPlane: controlPlane,
+		Access:       r.access,
+		Polling:      r.Cursor.Polling,
+		OutOfTime:    r.outOfTime,
+		DrainUntil:   r.began.Add(drainBudget),
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	if result.Final == nil {
+		return r.wait(ctx, controlPlane, result.Waits)
+	}
+
+	if err := gate.NewFleet(gates).Succeed(ctx); err != nil {
+		return Outcome{}, err
+	}
+	r.record.Succeed(*result.Final, r.properties.Nodes)
+	r.record.Remember(r.LogicalID, r.Desired)
+	return Outcome{Report: r.assess(*result.Final, r.properties, r.lease.State, r.record)}, nil
+}
+
+func (r *runner) reviewer() *review.Reviewer {
+	return &review.Reviewer{
+		Request:     review.Request{Properties: r.properties, StackID: r.StackID, LogicalID: r.LogicalID, RootSince: r.stack.RootSince, Manual: r.Manual},
+		State:       r.lease.State,
+		Record:      r.record,
+		Config:      r.AWS,
+		AWS:         r.clients,
+		Observer:    r.observer,
+		Executors:   step.New(r.clients),
+		Patient:     r.Manual == nil && r.patient(review.CheckPatience),
+		StackBudget: workBudget / 2,
+		Now:         r.Now,
+		Log:         r.Log,
+	}
+}
+
+// access keeps to what preflight found: a run either needs the Kubernetes API throughout, or does without.
+func (r *runner) access() observe.Access {
+	access := observe.Access{Relay: r.properties.KubernetesRelay}
+	if r.own.Checked {
+		access.KnownClosed = r.own.NoAccess
+		access.Required = r.own.NoAccess == ""
+	} else {
+		access.Retry = r.patient(reachPatience)
+	}
+	return access
+}
+
+// undoOwn returns only an error that is worth a retry. Any other is in the state, and goes into the report.
+func (r *runner) undoOwn(ctx context.Context) error {
+	if _, err := r.undo(ctx, r.lease.State, undo.Options{Own: r.own}); r.retryable(err, stopPatience) {
+		return err
+	}
+	return nil
+}
+
+func (r *runner) outOfTime() bool {
+	r.timedOut = r.timedOut || r.overdue() || r.Now().Sub(r.own.Started) > r.properties.Timeout()
+	return r.timedOut
+}
+
+// wait asks to be called again. A run that is out of time fails, or is handed to the next link of its chain.
+func (r *runner) wait(ctx context.Context, controlPlane cluster.ControlPlane, waits run.Waits) (Outcome, error) {
+	r.Cursor.Polling = waits.Only(run.ForUpdate)
+	switch {
+	case !r.outOfTime():
+		return r.again(waits.After(), r.own.Waiting), nil
+	case r.properties.Continues:
+		r.own.HandOver()
+		r.record.Remember(r.LogicalID, r.Desired)
+		r.observer.Cache.Expire()
+		controlPlane.Version = r.lease.Version
+		return r.fullReport(ctx, controlPlane)
+	case r.Abort != "":
+		return Outcome{}, failure.New(failure.NotStabilized, "%s, while waiting for %s: fix that, and deploy again to go on", r.Abort, r.own.Waiting)
+	}
+	limit := fmt.Sprintf("TimeoutMinutes (%d) passed", r.properties.TimeoutMinutes)
+	if r.overdue() {
+		limit = "the time that CloudFormation gives a custom resource ran out"
+	}
+	return Outcome{}, failure.New(failure.NotStabilized,
+		"%s while waiting for %s: deploy again to go on, with more time if need be (see TimeoutMinutes and Continues)", limit, r.own.Waiting)
+}

@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+)
+
+type alarmReader interface {
+	Read(ctx context.Context, names []string) (alarm.States, error)
+}
+
+// health lets each change bake, and stops the run if an alarm has fired since its first change.
+type health struct {
+	settings spec.HealthGate
+	waived   []string
+	alarms   alarmReader
+	now      func() time.Time
+	log      *slog.Logger
+
+	// states is nil until this invocation has read them.
+	states alarm.States
+}
+
+// Poll watches the alarms while a change is under way, so that one which fires and clears is not missed.
+func (h *health) Poll(ctx context.Context, r *run.Run) (*run.Wait, error) {
+	if r.Acted() {
+		h.watch(ctx, r)
+	}
+	// A hop is finished first, with its add-ons. A roll can take hours, and the user should know now.
+	rolling := slices.ContainsFunc(r.Updating(), func(op *run.Operation) bool { return op.Kind == plan.ManagedGroup })
+	if rolling && r.Alarm != "" {
+		return nil, stopped(r.Alarm)
+	}
+	if r.Stage == plan.FinalStage().Name && len(r.Updating()) == 0 {
+		return h.Check(ctx, r, plan.FinalStage())
+	}
+	return nil, nil
+}
+
+func (h *health) watch(ctx context.Context, r *run.Run) {
+	if finding.Alarm.In(h.waived) {
+		return
+	}
+	if err := h.read(ctx); err != nil {
+		// Check fails if this lasts. It need not end a hop that is under way.
+		h.log.Warn("the alarms were not read", "error", cloud.Explain(err))
+		r.Note("The health gate's alarms could not be read for part of the run (see the log)")
+	}
+	for _, state := range h.states {
+		if state.Firing {
+			r.NoteAlarm(fmt.Sprintf("alarm %s: it was firing at %s (%s); find the cause, and deploy again once the alarm has cleared [%s]",
+				state.Name, h.now().Format(time.RFC3339), state.Reason, finding.Alarm))
+		}
+	}
+}
+
+func (h *health) Check(ctx context.Context, r *run.Run, stage plan.Stage) (*run.Wait, error) {
+	if !stage.Gated {
+		return nil, nil
+	}
+	if r.Alarm != "" {
+		return nil, stopped(r.Alarm)
+	}
+	if err := h.read(ctx); err != nil {
+		return nil, err
+	}
+	if blockers := h.states.Findings().Waive(h.waived).Err(); blockers != nil {
+		return nil, stopped(blockers.Error())
+	}
+	if h.now().Sub(r.Changed) < h.settings.Bake() {
+		return new(run.NewWait(run.ForBake, run.Later, "the last change to bake for %d minutes", h.settings.BakeMinutes)), nil
+	}
+	return nil, nil
+}
+
+func (h *health) read(ctx context.Context) (err error) {
+	if h.states == nil {
+		h.states, err = h.alarms.Read(ctx, h.settings.Alarms)
+	}
+	return err
+}
+
+func stopped(reason string) error {
+	return failure.New(failure.NotStabilized, "the health gate stopped the run: %s", reason)
+}

@@ -1,0 +1,230 @@
+// Package review plans a request, and has preflight check the plan against the cluster and the whole stack.
+package review
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/clients"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/preflight"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+)
+
+const (
+	insightsRefreshLimit = 3 * time.Minute
+	// CheckPatience is how long a check is retried before it is reported as not run.
+	CheckPatience = 2 * time.Minute
+)
+
+// Request is the resource whose plan is reviewed.
+type Request struct {
+	Properties spec.Properties
+	// StackID is empty for a request that comes from no stack.
+	StackID   string
+	LogicalID string
+	// RootSince is when the present operation of the root stack began.
+	RootSince time.Time
+	// Manual is set for a person's request through the CLI.
+	Manual *Manual
+}
+
+// ownStack is the stack whose groups and launch templates count as the resource's own.
+func (r Request) ownStack() string {
+	if r.Manual != nil {
+		return r.Manual.StackID
+	}
+	return r.StackID
+}
+
+// Reviewer plans the run of one record.
+type Reviewer struct {
+	Request Request
+	State   *run.State
+	Record  *run.Record
+
+	Config    aws.Config
+	AWS       clients.Set
+	Observer  observe.Observer
+	Executors step.Executors
+	// Patient returns an error that may pass, instead of reporting a check as not run.
+	Patient bool
+	// StackBudget bounds the reading of the stack, which may have many nested ones.
+	StackBudget time.Duration
+	Now         func() time.Time
+	Log         *slog.Logger
+
+	// physicalIDs are those of the resources in the own stack. It is nil until first needed.
+	physicalIDs map[string]bool
+}
+
+// Prepare has EKS refresh its insights before preflight reads them, and waits while that is under way.
+// Without a refresh the insights are a day old at worst, and each finding gives its age.
+func (r *Reviewer) Prepare(ctx context.Context, controlPlane cluster.ControlPlane) *run.Wait {
+	current := r.Record.Run
+	p := r.Request.Properties
+	if current.Checked || controlPlane.Version == p.Version || !p.Scope.ControlPlane() {
+		return nil
+	}
+	current.EnterStage("preflight", r.Now())
+	var (
+		refreshing bool
+		err        error
+	)
+	if current.Refreshed.IsZero() {
+		current.RefreshInsights(r.Now())
+		err = r.AWS.ControlPlane.RefreshInsights(ctx)
+		refreshing = err == nil
+	} else if r.Now().Sub(current.Refreshed) < insightsRefreshLimit {
+		refreshing, err = r.AWS.ControlPlane.RefreshingInsights(ctx)
+	}
+	if err != nil {
+		r.Log.Warn("the insights were not refreshed", "error", cloud.Explain(err))
+	}
+	if !refreshing {
+		return nil
+	}
+	return new(run.NewWait(run.ForEKS, run.Soon, "EKS to refresh its insights"))
+}
+
+// Plan builds the plan, and refuses one that is known to fail. The first plan of a run goes through preflight.
+func (r *Reviewer) Plan(ctx context.Context, view observe.View) (p plan.Plan, _ plan.Input, err error) {
+	if r.Record.Run.Checked {
+		p, err = r.build(ctx, r.input(view.Snapshot))
+		if err == nil {
+			err = p.Findings.Waive(r.Request.Properties.Preflight.Waive).Err()
+		}
+	} else {
+		p, err = r.firstPlan(ctx, view)
+	}
+	return p, r.input(view.Snapshot), err
+}
+
+func (r *Reviewer) firstPlan(ctx context.Context, view observe.View) (plan.Plan, error) {
+	reviewed, err := r.Review(ctx, view)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	found := reviewed.Own.Findings.And(reviewed.Nodes.Findings)
+	for _, f := range found {
+		r.Log.Info("finding", "severity", f.Severity, "text", f.String())
+	}
+	if err := found.Err(); err != nil {
+		return plan.Plan{}, err
+	}
+	for _, s := range reviewed.Own.Steps() {
+		r.Log.Info("planned", "step", s.String())
+	}
+	for _, change := range reviewed.Own.TemporaryChanges() {
+		r.Log.Info("planned temporary change", "object", change.Object, "change", change.Description)
+	}
+
+	const mostNames = 5
+	r.Record.Run.PassPreflight(view.NoAccess)
+	if objects := preflight.Unchecked(found); len(objects) > 0 {
+		r.Record.Run.Note(failure.OneLine("Not everything was checked for " + finding.FirstOf(objects, mostNames) + " (see the log)"))
+	}
+	return reviewed.Own, nil
+}
+
+// Reviewed is the plans that a request is judged by, with all of preflight's findings.
+type Reviewed struct {
+	Own plan.Plan
+	// Nodes is that of the stack's resource with Scope Nodes, beside one with Scope ControlPlane.
+	Nodes plan.Plan
+	// NodesFirst means that it comes first, as in a downgrade.
+	NodesFirst bool
+}
+
+// Review is what happens before the first change.
+func (r *Reviewer) Review(ctx context.Context, view observe.View) (Reviewed, error) {
+	operation, err := r.readStack(ctx, view.Snapshot)
+	if err != nil {
+		return Reviewed{}, err
+	}
+	r.Record.Run.PinAddons(operation.PinnedAddons())
+
+	survey := r.survey(view, operation, operation.Self)
+	if r.overtaken(view.Snapshot) {
+		found, err := survey.RunHeld(ctx)
+		return Reviewed{Own: plan.Plan{Findings: found.Waive(r.Request.Properties.Preflight.Waive)}}, err
+	}
+	own, err := r.check(ctx, survey, operation.omitted)
+	if err != nil {
+		return Reviewed{}, err
+	}
+	return r.reviewNodes(ctx, view, operation, own)
+}
+
+// overtaken reports whether someone has taken the cluster above Version.
+func (r *Reviewer) overtaken(s cluster.Snapshot) bool {
+	return s.Cluster.Version > r.Request.Properties.Version && !r.Record.Run.Work.Downgrade
+}
+
+func (r *Reviewer) survey(view observe.View, operation stackOperation, self *sibling.Upgrade) *preflight.Survey {
+	survey := &preflight.Survey{
+		Input:        r.input(view.Snapshot),
+		Operation:    operation.Operation,
+		NoStack:      operation.err,
+		Self:         self,
+		StackNodes:   r.Request.Properties.Nodes,
+		ControlPlane: r.AWS.ControlPlane,
+		Catalogs:     r.AWS.Addons,
+		Images:       r.AWS.Images,
+		Network:      r.AWS.Network,
+		Health:       r.AWS.Alarms,
+		Kube:         view.Kube,
+		AccessFix:    observe.AccessFix(view.NoAccess),
+		Since:        r.Request.RootSince,
+		Now:          r.Now(),
+		Patient:      r.Patient,
+	}
+	if operation.nodes != nil {
+		nodes, _ := spec.Parse(operation.nodes.Document) // Invalid ones are reported with that resource.
+		survey.StackNodes = nodes.Nodes
+		survey.NodesWork = r.nodesChanges(nodes)
+	}
+	if manual := r.Request.Manual; manual != nil {
+		survey.Manifests = manual.Manifests
+		survey.Preview = manual.Preview
+		survey.ByHand = !manual.Preview
+	}
+	return survey
+}
+
+// check builds a survey's plan, and makes every check of it.
+func (r *Reviewer) check(ctx context.Context, survey *preflight.Survey, omitted []sibling.Omission) (plan.Plan, error) {
+	var anticipated finding.List
+	if turnToCome := survey.Preview || survey.Second; turnToCome && !survey.ByHand {
+		anticipated = survey.Anticipate(ctx, omitted)
+	}
+	p, err := r.build(ctx, survey.Input)
+	if err != nil {
+		return p, err
+	}
+	p.Findings = append(p.Findings, anticipated...)
+	survey.Plan = p
+	survey.Targets = p.Targets
+	survey.Permissions, survey.NeedsAccess = r.Executors.Permissions(survey.Input, p)
+	found, err := survey.Run(ctx)
+	if err != nil {
+		return p, err
+	}
+	// A version that does not exist has no images or add-ons either, which is not worth saying.
+	if found.Blocks(finding.VersionNotOffered) {
+		p.Findings = nil
+	}
+	p.Findings = append(p.Findings, found...).Waive(r.Request.Properties.Preflight.Waive)
+	return p, nil
+}

@@ -1,0 +1,37 @@
+package step
+
+import (
+	"context"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// fargateEviction drains Fargate's nodes, each of which goes with its one pod.
+type fargateEviction struct{}
+
+func (fargateEviction) Permissions(in plan.Input, _ plan.Step) []kube.Permission {
+	return drainPermissions(in.Properties.Nodes)
+}
+
+func (fargateEviction) Reconcile(ctx context.Context, in Input, op *run.Operation) (Result, error) {
+	if err := in.begin(ctx, op); err != nil {
+		return Result{}, err
+	}
+	result := watchNodes(in, op)
+	if in.Paused {
+		return result, nil
+	}
+	layout, err := in.pods(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Drain = layout.OnePerOwner(in.Plan.Outgoing(in.Step))
+	return result, in.noteConnection(ctx)
+}
+
+func (fargateEviction) AfterDrain(ctx context.Context, in Input, _ *run.Operation, drained []*cluster.Node) (Result, error) {
+	return Result{}, in.markTerminating(ctx, drained)
+}

@@ -1,0 +1,41 @@
+package step
+
+import (
+	"context"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// managedRoll has EKS replace the nodes of a managed group.
+type managedRoll struct {
+	withoutKubernetes
+	api     nodegroup.Client
+	images  image.Client
+	starter starter
+}
+
+func (m managedRoll) Reconcile(ctx context.Context, in Input, op *run.Operation) (Result, error) {
+	g := in.Plan.Group(op.Name)
+	nodes := in.Plan.Properties.Nodes
+	target := in.Record.Targets.Group(g, op.Kubernetes, nodes)
+	// A target that has only an AMI needs a launch template version.
+	if target.ImageID != "" && target.TemplateVersion == "" {
+		token := run.Token(in.Record.Run.ID, g.Template.ID, g.Template.Version, target.ImageID)
+		version, err := m.images.AddVersion(ctx, g.Template, target.ImageID, token)
+		if err != nil {
+			return Result{}, err
+		}
+		target.TemplateVersion = version
+	}
+
+	result, err := m.starter.start(ctx, in, op, func(token string) (string, error) {
+		to := nodegroup.Update{Version: target.Version, Release: target.Release, TemplateVersion: target.TemplateVersion, Force: nodes.Force}
+		return m.api.Roll(ctx, g, to, token)
+	})
+	if op.Kubernetes < in.Plan.Cluster.Version {
+		return result, withFix(err, "if EKS does not downgrade groups, create one on %s and pair the two in Nodes.BlueGreen", op.Kubernetes)
+	}
+	return result, withFix(err, "fix what EKS names, or list the group in Nodes.Exclude, then deploy again")
+}

@@ -1,0 +1,130 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// move drains the old group of a blue/green pair, and then scales it to zero.
+// No node is terminated before all are empty, so a rollback finds the old group whole.
+type move struct {
+	groups  nodegroup.Client
+	scaling asg.Client
+	starter starter
+}
+
+func (move) Permissions(in plan.Input, _ plan.Step) []kube.Permission {
+	return drainPermissions(in.Properties.Nodes)
+}
+
+func (m move) Reconcile(ctx context.Context, in Input, op *run.Operation) (Result, error) {
+	if err := in.begin(ctx, op); err != nil {
+		return Result{}, err
+	}
+	sets := in.Plan.NodeSets()
+	old := plan.GroupSet(sets, op.Name)
+	next := plan.GroupSet(sets, op.To)
+	nodes := in.Plan.Properties.Nodes
+	layout, err := in.pods(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if reason := whyNotReady(old, next, layout, nodes.Force); reason != "" {
+		if op.Stall(in.Now()) >= nodes.JoinTimeout() {
+			return Result{}, failure.New(failure.NotStabilized, "%s, so the old group stays; fix or enlarge the new one, then deploy again", reason)
+		}
+		return waitFor(run.ForNodes, run.Later, "the new group: %s", reason), nil
+	}
+	op.Progress()
+
+	if err := in.pauseAutoscaler(ctx, slices.Concat(old.Nodes, next.Nodes)); err != nil {
+		return Result{}, err
+	}
+	if err := in.Kube.Edit(ctx, kube.Taint(corev1.TaintEffectNoSchedule), old.Nodes...); err != nil {
+		return Result{}, err
+	}
+	if len(old.Nodes) == 0 {
+		return m.AfterDrain(ctx, in, op, nil)
+	}
+	batch := in.Step.Batch
+	if in.Paused {
+		batch = 0
+	}
+	return Result{Drain: nextToDrain(old, layout, batch)}, nil
+}
+
+func (m move) AfterDrain(ctx context.Context, in Input, op *run.Operation, drained []*cluster.Node) (Result, error) {
+	old := plan.GroupSet(in.Plan.NodeSets(), op.Name)
+	if len(drained) > op.Count {
+		op.SetCount(len(drained))
+		in.Record.Run.NoteChange(in.Now())
+	}
+	result := waitFor(run.ForNodes, run.AtOnce, "%s to empty (%d of %d nodes are drained)", old.Object, len(drained), len(old.Nodes))
+	if len(drained) < len(old.Nodes) {
+		return result, nil
+	}
+	if err := in.markTerminating(ctx, drained); err != nil {
+		return Result{}, err
+	}
+	if old.Kind == plan.ScalingGroup {
+		return result, m.scaling.ScaleToZero(ctx, in.Plan.ScalingGroup(old.Name))
+	}
+	started, err := m.starter.start(ctx, in, op, func(token string) (string, error) { return m.groups.ScaleToZero(ctx, old.Name, token) })
+	result.Waits = append(result.Waits, started.Waits...)
+	return result, withFix(err, "scale %s to zero or delete it, then deploy again", old.Object)
+}
+
+// whyNotReady says why the new group cannot take the old one's pods yet, or is empty if it can.
+// With force, it need not have room.
+func whyNotReady(old, next plan.NodeSet, layout drain.Layout, force bool) string {
+	var ready []*cluster.Node
+	for _, n := range next.Nodes {
+		if n.Ready() {
+			ready = append(ready, n)
+		}
+	}
+	if len(ready) < next.Size {
+		return fmt.Sprintf("%s has %d of %d nodes Ready", next.Object, len(ready), next.Size)
+	}
+	if force && len(ready) > 0 {
+		return ""
+	}
+	room := layout.Room(ready)
+	for _, n := range old.Nodes {
+		if pod := room.Reserve(n); pod != nil {
+			return fmt.Sprintf("%s has no node with room for pod %s that matches its selectors, tolerations and volumes", next.Object, pod)
+		}
+	}
+	return ""
+}
+
+// nextToDrain lists the nodes whose drain has begun, and more until batch of them still run pods.
+func nextToDrain(old plan.NodeSet, layout drain.Layout, batch int) []*cluster.Node {
+	cost := func(n *cluster.Node) int { return min(len(layout.Movable(n)), 1) }
+	var nodes []*cluster.Node
+	for _, n := range old.Nodes {
+		if n.Draining() {
+			nodes = append(nodes, n)
+			batch -= cost(n)
+		}
+	}
+	for _, n := range old.Nodes {
+		if !n.Draining() && batch >= cost(n) {
+			nodes = append(nodes, n)
+			batch -= cost(n)
+		}
+	}
+	return nodes
+}

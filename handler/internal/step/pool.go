@@ -1,0 +1,44 @@
+package step
+
+import (
+	"context"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// watchLimit is how long nodes that replace themselves may make no progress before the run stops waiting.
+const watchLimit = 30 * time.Minute
+
+// poolDrift lets Karpenter or Auto Mode replace the nodes of a pool, and waits for that.
+type poolDrift struct{ withoutDrain }
+
+func (poolDrift) Permissions(plan.Input, plan.Step) []kube.Permission {
+	return []kube.Permission{{Verb: "list", Resource: "nodes"}}
+}
+
+func (poolDrift) Reconcile(ctx context.Context, in Input, op *run.Operation) (Result, error) {
+	if err := in.begin(ctx, op); err != nil {
+		return Result{}, err
+	}
+	for _, pool := range in.Plan.Pools {
+		if pool.Name == op.Name {
+			return watchNodes(in, op), karpenter.AllowDrift(ctx, in.Kube, pool)
+		}
+	}
+	return watchNodes(in, op), nil
+}
+
+// watchNodes waits for as long as the step's nodes keep going. The resource's Status then shows any that stay.
+func watchNodes(in Input, op *run.Operation) Result {
+	if changed := op.SetCount(in.Step.Nodes); changed || in.Paused {
+		op.Progress()
+	}
+	if op.Stall(in.Now()) > watchLimit {
+		in.Record.Targets.Finish(in.Step)
+	}
+	return waitFor(run.ForNodes, run.Later, "%s: %d nodes to be replaced", op.Object, in.Step.Nodes)
+}

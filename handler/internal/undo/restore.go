@@ -1,0 +1,138 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/component"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/roll"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// restore goes on after a failure: that must not keep the rest from being undone.
+func (u Undoer) restore(ctx context.Context, state *run.State, groups []*cluster.ScalingGroup, free parts, manual bool) error {
+	var changed []*cluster.ScalingGroup
+	for _, g := range groups {
+		if free.nodes && g.Changed() {
+			changed = append(changed, g)
+		}
+	}
+	objects, client, err := u.readKubernetes(ctx, state)
+	if err != nil {
+		for _, g := range changed {
+			err = errors.Join(err, roll.UndoWithoutNodes(ctx, u.AWS.Scaling, g))
+		}
+		return err
+	}
+
+	var errs []error
+	if free.pools {
+		for _, pool := range objects.Pools {
+			errs = append(errs, karpenter.AllowDrift(ctx, client, pool))
+		}
+	}
+	if free.nodes {
+		errs = append(errs, component.RestoreAll(ctx, client, objects.Components))
+		errs = append(errs, u.restoreGroups(ctx, client, state, changed, objects.Nodes))
+		errs = append(errs, u.restoreNodes(ctx, client, objects.Nodes, groups, manual))
+	}
+	return errors.Join(errs...)
+}
+
+// readKubernetes first tries the way that the run used, which needs neither EKS nor the request's properties.
+func (u Undoer) readKubernetes(ctx context.Context, state *run.State) (objects cluster.Kubernetes, client *kube.Client, _ error) {
+	var connections []run.Connection
+	if state.Marked != nil {
+		connections = append(connections, *state.Marked)
+	}
+	controlPlane, err := u.AWS.ControlPlane.Describe(ctx)
+	if cloud.Missing(err) {
+		return objects, nil, nil
+	}
+	for _, relay := range u.Relays {
+		connection := run.NewConnection(controlPlane, relay)
+		if connection.Endpoint != "" && !slices.Contains(connections, connection) {
+			connections = append(connections, connection)
+		}
+	}
+	for _, connection := range connections {
+		objects, client, err = u.Observer.KubernetesThrough(ctx, connection)
+		if err == nil {
+			break
+		}
+	}
+	return objects, client, err
+}
+
+func (u Undoer) restoreGroups(ctx context.Context, client *kube.Client, state *run.State, changed []*cluster.ScalingGroup, nodes []*cluster.Node) error {
+	// The run may have changed a launch template since this invocation read it, and the undo may too.
+	u.Observer.Cache.Expire()
+	defer u.Observer.Cache.Expire()
+	if err := u.Observer.Inspect(ctx, changed, nodes); err != nil {
+		return err
+	}
+	var errs []error
+	for _, g := range changed {
+		surplus, err := roll.Undo(ctx, u.AWS.Scaling, client, g)
+		errs = append(errs, err)
+		if surplus.Capacity > 0 {
+			state.Surplus[g.Name] = surplus
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// restoreNodes leaves alone the nodes that are shutting down, which must take no more pods.
+func (u Undoer) restoreNodes(ctx context.Context, client *kube.Client, nodes []*cluster.Node, groups []*cluster.ScalingGroup, manual bool) error {
+	var changed, terminating []*cluster.Node
+	for _, n := range nodes {
+		switch marks := n.Marks(); {
+		case !n.Changed():
+		case marks.Manual && !manual:
+		case marks.Terminating:
+			terminating = append(terminating, n)
+		default:
+			changed = append(changed, n)
+		}
+	}
+	staying, err := u.staying(ctx, terminating, groups)
+	return errors.Join(err, client.Edit(ctx, kube.Restore, slices.Concat(changed, staying)...))
+}
+
+// staying finds the nodes that were marked as terminating, and whose termination never began.
+func (u Undoer) staying(ctx context.Context, terminating []*cluster.Node, groups []*cluster.ScalingGroup) ([]*cluster.Node, error) {
+	if len(terminating) == 0 {
+		return nil, nil
+	}
+	if err := u.AWS.Scaling.Inspect(ctx, groups, terminating); err != nil {
+		return nil, err
+	}
+	var staying []*cluster.Node
+	for _, g := range groups {
+		for _, i := range g.Instances {
+			if i.Node != nil && (g.Max > 0 || i.Protected) {
+				staying = append(staying, i.Node)
+			}
+		}
+	}
+	byGroup := map[string][]*cluster.Node{}
+	for _, n := range terminating {
+		byGroup[n.ManagedGroup()] = append(byGroup[n.ManagedGroup()], n)
+	}
+	delete(byGroup, "")
+	for name, members := range byGroup {
+		g, err := u.AWS.Groups.Describe(ctx, name)
+		if err != nil {
+			return staying, err
+		}
+		if g.Size > 0 {
+			staying = append(staying, members...)
+		}
+	}
+	return staying, nil
+}

@@ -1,0 +1,78 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+)
+
+// pollUpdates reads the run's updates, and reports whether any has ended. A failed one fails the run.
+func (r *Reconciler) pollUpdates(ctx context.Context) (anyEnded bool, failed error) {
+	for _, op := range r.Record.Run.Updating() {
+		outcome, err := r.Tracker.Poll(ctx, r.Record.Run, op)
+		switch outcome {
+		case step.Running:
+			if err != nil {
+				return false, cmp.Or(failed, err)
+			}
+			continue
+		case step.Succeeded:
+			r.Notify(r.State.FinishOperation(r.Record, op, r.Now()))
+		case step.Obsolete:
+			r.Log.Info("the update no longer matters", "object", op.Object.String(), "update", op.UpdateID)
+			op.Retry()
+		case step.Failed:
+			op.End(r.Now())
+			failed = joinSentences(failed, err)
+		}
+		anyEnded = true
+	}
+	return anyEnded, failed
+}
+
+func joinSentences(first, next error) error {
+	if first == nil {
+		return next
+	}
+	return fmt.Errorf("%w. %w", first, next)
+}
+
+// finishOperations ends the operations that have no update to poll, and whose step has left the plan.
+func (r *Reconciler) finishOperations(ctx context.Context, p plan.Plan) error {
+	remaining := map[plan.StepKey]bool{}
+	for _, s := range p.Steps() {
+		remaining[s.Key()] = true
+	}
+	for _, op := range r.Record.Run.Operations {
+		phase := op.Phase()
+		if remaining[op.Key()] || (phase != run.InProgress && phase != run.Requested) {
+			continue
+		}
+		// The answer to its call was lost, and EKS shows the result before an update has ended.
+		if phase == run.Requested {
+			u, err := r.Tracker.Find(ctx, op)
+			if err != nil {
+				return err
+			}
+			if u.Running {
+				op.Accept(u.ID)
+				continue
+			}
+		}
+		r.Notify(r.State.FinishOperation(r.Record, op, r.Now()))
+	}
+	r.Record.Run.Await(r.awaited(p), r.Now())
+	return nil
+}
+
+// awaited lists the objects of the first stage that EKS is updating without a recorded update of the run.
+func (r *Reconciler) awaited(p plan.Plan) []plan.Object {
+	if len(p.Stages) == 0 {
+		return nil
+	}
+	return schedule(r.Record.Run, p.Stages[0]).busy
+}

@@ -1,0 +1,46 @@
+package upgrade
+
+import (
+	"slices"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// slots is which steps of a stage get to run.
+type slots struct {
+	// due lists the steps to work on. Those that have begun come first, and are begun in number.
+	due   []plan.Step
+	begun int
+	// busy lists the objects that EKS is updating without a recorded update of the run.
+	busy []plan.Object
+}
+
+// schedule picks of each object's steps only the first, and no more than the stage's limit.
+// Others' updates count against that limit too.
+func schedule(r *run.Run, stage plan.Stage) slots {
+	updating := map[plan.Object]bool{}
+	for _, op := range r.Updating() {
+		updating[op.Object] = true
+	}
+	var (
+		s            slots
+		begun, ready []plan.Step
+	)
+	for i, step := range stage.Steps {
+		switch {
+		case i > 0 && stage.Steps[i-1].Object == step.Object:
+		case updating[step.Object]:
+		case r.Find(step).Begun():
+			begun = append(begun, step)
+		case step.Busy:
+			s.busy = append(s.busy, step.Object)
+		default:
+			ready = append(ready, step)
+		}
+	}
+	free := max(0, stage.Limit-len(updating)-len(s.busy)-len(begun))
+	s.begun = len(begun)
+	s.due = slices.Concat(begun, ready[:min(free, len(ready))])
+	return s
+}

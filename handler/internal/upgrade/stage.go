@@ -1,0 +1,143 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+)
+
+// advance works on as many steps of the plan's first stage as may run, and says what to wait for.
+func (r *Reconciler) advance(ctx context.Context, next planned, drainUntil time.Time) (run.Waits, error) {
+	current := r.Record.Run
+	stage := next.plan.Stages[0]
+	if slices.ContainsFunc(current.Updating(), func(op *run.Operation) bool { return op.Stage != stage.Name }) {
+		return nil, nil // EKS shows a result before the update has ended.
+	}
+	current.EnterStage(stage.Name, r.Now())
+
+	slots := schedule(current, stage)
+	var waits run.Waits
+	for _, object := range slots.busy {
+		waits = append(waits, run.NewWait(run.ForEKS, run.Later, "EKS to finish its work on %s", object))
+	}
+	if len(slots.due) == 0 && len(current.Updating()) > 0 {
+		return waits, nil
+	}
+	closed, err := r.checkGates(ctx, stage)
+	if err != nil {
+		return nil, err
+	}
+	waits = append(waits, closed...)
+	if len(closed) > 0 {
+		slots.due = slots.due[:slots.begun]
+	}
+	if len(slots.due) == 0 {
+		return waits, nil
+	}
+
+	runner := stageRunner{executors: r.Executors, session: &step.Session{
+		Plan:   next.input,
+		Stage:  stage,
+		Paused: len(closed) > 0,
+		State:  r.State,
+		Record: r.Record,
+		Save:   r.Save,
+		Kube:   next.view.Kube,
+		Notify: r.Notify,
+		Now:    r.Now,
+		Log:    r.Log,
+	}}
+	err = runner.run(ctx, next.plan, slots.due, drainUntil)
+	return append(waits, runner.waits...), err
+}
+
+// stageRunner is one invocation's work on a stage. Its steps name the nodes to drain, and all of
+// those are then drained together.
+type stageRunner struct {
+	executors step.Executors
+	session   *step.Session
+
+	waits  run.Waits
+	drains []stepDrain
+}
+
+// stepDrain is the nodes that one step wants drained.
+type stepDrain struct {
+	step  plan.Step
+	op    *run.Operation
+	nodes []*cluster.Node
+}
+
+func (s *stageRunner) run(ctx context.Context, p plan.Plan, due []plan.Step, drainUntil time.Time) error {
+	if err := s.session.Prepare(ctx, p); err != nil {
+		return err
+	}
+	for _, next := range due {
+		if err := s.reconcile(ctx, next); err != nil {
+			return notReached(next, err)
+		}
+	}
+	return s.drain(ctx, drainUntil)
+}
+
+func (s *stageRunner) reconcile(ctx context.Context, next plan.Step) error {
+	executor := s.executors[next.Kind]
+	noAccess := s.session.Plan.NoAccess
+	if noAccess != "" && len(executor.Permissions(s.session.Plan, next)) > 0 {
+		return failure.New(failure.InvalidRequest, "%s; %s", noAccess, observe.AccessFix(noAccess))
+	}
+	op := s.session.Record.Run.Operation(s.session.Stage.Name, next)
+	result, err := executor.Reconcile(ctx, step.Input{Session: s.session, Step: next}, op)
+	s.waits = append(s.waits, result.Waits...)
+	if len(result.Drain) > 0 {
+		s.drains = append(s.drains, stepDrain{step: next, op: op, nodes: result.Drain})
+	}
+	return err
+}
+
+func (s *stageRunner) drain(ctx context.Context, until time.Time) error {
+	var nodes []*cluster.Node
+	for _, d := range s.drains {
+		nodes = append(nodes, d.nodes...)
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	progress, err := s.session.Drain(ctx, nodes, until)
+	if err != nil {
+		return err
+	}
+	if progress.Active {
+		s.waits = append(s.waits, run.NewWait(run.ForNodes, run.AtOnce, "pods to move"))
+	}
+	for _, waiting := range progress.Waiting {
+		s.waits = append(s.waits, run.NewWait(run.ForNodes, run.Soon, "%s", waiting))
+	}
+
+	for _, d := range s.drains {
+		var drained []*cluster.Node
+		for _, n := range d.nodes {
+			if slices.Contains(progress.Drained, n) {
+				drained = append(drained, n)
+			}
+		}
+		result, err := s.executors[d.step.Kind].AfterDrain(ctx, step.Input{Session: s.session, Step: d.step}, d.op, drained)
+		if err != nil {
+			return notReached(d.step, err)
+		}
+		s.waits = append(s.waits, result.Waits...)
+	}
+	return nil
+}
+
+func notReached(s plan.Step, err error) error {
+	return fmt.Errorf("%s did not reach %s: %w", s.Object, s.To, err)
+}

@@ -1,0 +1,172 @@
+// Package upgrade is the reconcile loop of a run: poll, observe, plan, check, gates, steps.
+// One call does what needs no waiting, and says what to wait for.
+package upgrade
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/gate"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+)
+
+// Tracker follows the EKS updates that steps have started.
+type Tracker interface {
+	Poll(context.Context, *run.Run, *run.Operation) (step.Outcome, error)
+	Find(context.Context, *run.Operation) (update.Update, error)
+}
+
+// Observer reads the cluster. See [observe.Observer].
+type Observer interface {
+	Observe(context.Context, cluster.ControlPlane, observe.Access) (observe.View, error)
+	ObserveChanges(context.Context, cluster.ControlPlane, observe.Access, []plan.Object) (observe.View, error)
+	Refresh(context.Context, observe.View, []plan.Object) (observe.View, error)
+}
+
+// Planner plans the run, and checks the plan.
+type Planner interface {
+	// Prepare says what the checks have to wait for, if anything.
+	Prepare(context.Context, cluster.ControlPlane) *run.Wait
+	// Plan returns the plan and its input. A plan that is known to fail gives a finding.List as the error.
+	Plan(context.Context, observe.View) (plan.Plan, plan.Input, error)
+}
+
+// Reconciler advances the run of one record, inside the cluster's lease.
+type Reconciler struct {
+	State  *run.State
+	Record *run.Record
+	// Save writes the state.
+	Save func(context.Context) error
+
+	Tracker   Tracker
+	Observer  Observer
+	Planner   Planner
+	Gates     []gate.Gate
+	Executors step.Executors
+	// Undo undoes the run's temporary changes. It returns an error only if that is worth a retry.
+	Undo func(context.Context) error
+
+	Notify func(run.Event)
+	Now    func() time.Time
+	Log    *slog.Logger
+}
+
+// Input is what differs from one invocation to the next.
+type Input struct {
+	ControlPlane cluster.ControlPlane
+	// Access says how to try the Kubernetes API. That changes once the run is checked.
+	Access func() observe.Access
+	// Polling means that the last invocation waited only for the run's own updates.
+	Polling bool
+	// OutOfTime reports whether the request must have its final answer now. No step is then worked on.
+	OutOfTime func() bool
+	// DrainUntil is when a drain must return, in real time.
+	DrainUntil time.Time
+}
+
+// Result is either what to wait for, or the end of the run.
+type Result struct {
+	Waits run.Waits
+	// Final is the last observation of a run that has nothing left to do. It is nil until then.
+	Final *cluster.Snapshot
+}
+
+// Reconcile is one turn of the loop.
+func (r *Reconciler) Reconcile(ctx context.Context, in Input) (Result, error) {
+	r.Record.Run.Heartbeat(r.Now())
+	result, err := r.reconcile(ctx, in)
+	for _, op := range r.Record.Run.Updating() {
+		result.Waits = append(result.Waits, step.Wait(op, r.Now()))
+	}
+	if err == nil {
+		r.Record.Run.WaitFor(result.Waits)
+	}
+	return result, err
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, in Input) (Result, error) {
+	current := r.Record.Run
+	if in.ControlPlane.DeletingOrFailed() {
+		return Result{}, failure.New(failure.ResourceConflict,
+			"cluster %s is %s, so it cannot be upgraded: remove this resource, or give it another cluster", in.ControlPlane.Name, in.ControlPlane.Status)
+	}
+
+	anyEnded, err := r.pollUpdates(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if waits, err := r.pollGates(ctx); err != nil || len(waits) > 0 {
+		return Result{Waits: waits}, err
+	}
+	if in.Polling && !anyEnded && len(current.Updating()) > 0 {
+		return Result{}, nil
+	}
+	in.ControlPlane.Version = r.State.Version // A hop may just have ended.
+	if wait := r.Planner.Prepare(ctx, in.ControlPlane); wait != nil {
+		return Result{Waits: run.Waits{*wait}}, nil
+	}
+
+	next, err := r.observeAndPlan(ctx, in)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.finishOperations(ctx, next.plan); err != nil {
+		return Result{}, err
+	}
+	if len(next.plan.Stages) == 0 {
+		return r.finish(ctx, next.view.Snapshot)
+	}
+	if in.OutOfTime() {
+		return Result{Waits: run.Waits{run.NewWait(run.ForNextStep, run.AtOnce, "the next step, %s", next.plan.Stages[0].Name)}}, nil
+	}
+	waits, err := r.advance(ctx, next, in.DrainUntil)
+	return Result{Waits: waits}, err
+}
+
+// finish ends a run that has no steps left, once its last change has passed the gates.
+func (r *Reconciler) finish(ctx context.Context, snapshot cluster.Snapshot) (Result, error) {
+	current := r.Record.Run
+	if len(current.Updating()) > 0 {
+		return Result{}, nil
+	}
+	if current.Acted() || r.State.Marked != nil {
+		if err := r.Undo(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	current.EnterStage(plan.FinalStage().Name, r.Now())
+	if waits, err := r.checkGates(ctx, plan.FinalStage()); err != nil || len(waits) > 0 {
+		return Result{Waits: waits}, err
+	}
+	return Result{Final: &snapshot}, nil
+}
+
+func (r *Reconciler) pollGates(ctx context.Context) (run.Waits, error) {
+	return r.askGates(func(g gate.Gate) (*run.Wait, error) { return g.Poll(ctx, r.Record.Run) })
+}
+
+func (r *Reconciler) checkGates(ctx context.Context, stage plan.Stage) (run.Waits, error) {
+	return r.askGates(func(g gate.Gate) (*run.Wait, error) { return g.Check(ctx, r.Record.Run, stage) })
+}
+
+// askGates asks them all: one that is closed must not hide another's failure.
+func (r *Reconciler) askGates(ask func(gate.Gate) (*run.Wait, error)) (run.Waits, error) {
+	var waits run.Waits
+	for _, g := range r.Gates {
+		wait, err := ask(g)
+		if err != nil {
+			return nil, err
+		}
+		if wait != nil {
+			waits = append(waits, *wait)
+		}
+	}
+	return waits, nil
+}
