@@ -75,9 +75,9 @@ func (a *app) drain(ctx context.Context, cfg engine.Config, d engine.Drain) erro
 			return nil
 		case progress.Active:
 			retries = 0
-			p.wait(ctx, strings.Join(progress.Waiting, "; "), 0)
+			p.wait(ctx, progress.Waiting.String(), 0)
 		default:
-			p.wait(ctx, strings.Join(progress.Waiting, "; "), 500*time.Millisecond)
+			p.wait(ctx, progress.Waiting.String(), 500*time.Millisecond)
 		}
 	}
 	return ctx.Err()

@@ -1,14 +1,12 @@
-// Package drain empties nodes by eviction, many at once, in slices short enough for an invocation.
-// All that it knows between slices is in the nodes' marks.
+// Package drain empties nodes by eviction, many at once. One call of Run is short enough for an
+// invocation. All that a later call needs to know is in the nodes' marks.
 package drain
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,212 +17,266 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
+// These are measured by Drainer.Clock.
 const (
-	// tick is how soon a budget that has made room is noticed.
-	tick = 250 * time.Millisecond
-	// idleLimit ends a slice in which nothing happens. Waiting between invocations is cheaper.
+	// pollInterval is how soon Run notices that a PodDisruptionBudget (PDB) allows another eviction.
+	pollInterval = 250 * time.Millisecond
+	// idleLimit ends a Run that evicts nothing. Waiting between invocations is cheaper.
 	idleLimit = 6 * time.Second
-	// deregistration lets load balancers notice that a node has left them.
-	deregistration = 15 * time.Second
-	// detachLimit bounds the wait for volumes. Terminating the instance detaches them too.
+)
+
+// These are measured by Drainer.Now.
+const (
+	// deregistrationDelay lets load balancers notice that a node has left them.
+	deregistrationDelay = 15 * time.Second
+	// detachLimit ends the wait for volumes. Terminating the instance detaches them too.
 	detachLimit = 5 * time.Minute
 )
+
+// Clock is the machine's own time. RealClock of k8s.io/utils/clock is one.
+type Clock interface {
+	Now() time.Time
+	After(time.Duration) <-chan time.Time
+}
 
 // Drainer drains nodes.
 type Drainer struct {
 	Kube  *kube.Client
 	Rules spec.Drain
-	// Force deletes the pods that are still held when the drain times out.
+	// Force deletes the pods that still cannot be evicted when the drain times out.
 	Force bool
-	// Manual is a person's drain. Since is when they began it: the marks of an earlier one do not time it out.
+	// Manual is a person's drain. Since is when they began it: the marks of an earlier drain do not time it out.
 	Manual bool
 	Since  time.Time
 	// ScaledUp are the workloads that were given an extra replica for this drain.
 	ScaledUp []kube.ScaledUp
-	Now      func() time.Time
-	Log      *slog.Logger
+	// Now is AWS's time. It goes into the nodes' marks, and measures what lasts longer than one Run.
+	Now func() time.Time
+	// Clock is real time. It measures one Run, and is compared with the times that Kubernetes gives.
+	Clock Clock
+	Log   *slog.Logger
 }
 
-// Progress is where a slice left the nodes.
-type Progress struct {
-	// Drained have no pod or volume left, and have left their load balancers.
-	Drained []*cluster.Node
-	// Waiting says what each of the others waits for.
-	Waiting []string
-	// Active means that pods were moving when the slice ended.
-	Active bool
-}
-
-// Stuck is a drain that cannot finish without the user.
-type Stuck []string
-
-func (s Stuck) Error() string { return strings.Join(s, ". ") }
-
-// nodeDrain is a node in a slice.
+// nodeDrain is one node's state during a Run.
 type nodeDrain struct {
 	node *cluster.Node
-	// pods have yet to leave, and stay are those that will not.
-	pods, stay []*cluster.Pod
-	stale      bool
-	moved      bool
-	// obstacles gives, for the pods that could not be evicted, the reason.
-	obstacles map[*cluster.Pod]string
+	// leaving are the pods that have yet to leave, and staying are those that will not.
+	leaving, staying []*cluster.Pod
+	// blocked has those of the leaving pods that the last pass could not evict.
+	blocked map[*cluster.Pod]BlockedPod
+	// stale means that the pods may have changed since they were listed.
+	stale bool
+	// progressed restarts the node's timeout.
+	progressed bool
 }
 
-// Run begins or continues the drain of the nodes until the deadline, which is in real time.
-// With eager set it returns as soon as one more node is empty, so that the next can begin.
-func (d Drainer) Run(ctx context.Context, nodes []*cluster.Node, deadline time.Time, eager bool) (Progress, error) {
-	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now(), d.Manual), nodes...); err != nil {
+// Run begins or continues the drain of the nodes until the deadline, which is by d.Clock.
+// With returnEarly it returns as soon as one more node is empty, so that the next can begin.
+func (d Drainer) Run(ctx context.Context, nodes []*cluster.Node, deadline time.Time, returnEarly bool) (Progress, error) {
+	drains, err := d.begin(ctx, nodes)
+	if err != nil {
 		return Progress{}, err
 	}
-	sites := make([]*nodeDrain, len(nodes))
-	for i, n := range nodes {
-		sites[i] = &nodeDrain{node: n, stale: true}
-	}
-	// Scarce disruptions go to the node that began first, so that nodes finish one after another.
-	slices.SortStableFunc(sites, func(a, b *nodeDrain) int { return a.node.Marks().Draining.Compare(b.node.Marks().Draining) })
-
-	var (
-		lastMove = time.Now()
-		busy     = -1
-	)
+	lastEviction := d.Clock.Now()
+	previousLeft := 0
 	for {
-		moved, hopeful, err := d.pass(ctx, sites)
+		pass, err := d.pass(ctx, drains)
 		if err != nil {
 			return Progress{}, err
 		}
-		if moved {
-			lastMove = time.Now()
+		now := d.Clock.Now()
+		if pass.evicted {
+			lastEviction = now
 		}
-		left := len(slices.DeleteFunc(slices.Clone(sites), func(s *nodeDrain) bool { return len(s.pods) == 0 }))
-		idle := !hopeful || time.Since(lastMove) > idleLimit
-		if left == 0 || eager && left < busy || idle || time.Now().Add(tick).After(deadline) {
-			progress, err := d.conclude(ctx, sites)
+		left := countWithPods(drains)
+		idle := !pass.changeExpected || now.Sub(lastEviction) > idleLimit
+		nextCanBegin := returnEarly && left < previousLeft
+		outOfTime := now.Add(pollInterval).After(deadline)
+		if left == 0 || idle || nextCanBegin || outOfTime {
+			progress, err := d.finish(ctx, drains)
 			progress.Active = !idle && left > 0
 			return progress, err
 		}
-		busy = left
+		previousLeft = left
 		select {
 		case <-ctx.Done():
 			return Progress{}, ctx.Err()
-		case <-time.After(tick):
+		case <-d.Clock.After(pollInterval):
 		}
 	}
 }
 
-// pass looks at the nodes on which something may have changed, and evicts what may go.
-// It is hopeful while some pod is stopping, or some budget is waiting for a pod to start.
-func (d Drainer) pass(ctx context.Context, sites []*nodeDrain) (moved, hopeful bool, _ error) {
-	if err := parallel.Each(ctx, sites, d.look); err != nil {
-		return false, false, err
+// begin cordons the nodes, and returns them in the order in which their drains began.
+// A PDB's few disruptions go to the first, so that nodes finish one after another.
+func (d Drainer) begin(ctx context.Context, nodes []*cluster.Node) ([]*nodeDrain, error) {
+	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now(), d.Manual), nodes...); err != nil {
+		return nil, err
 	}
-	budgets, err := d.Kube.Budgets(ctx)
+	drains := make([]*nodeDrain, len(nodes))
+	for i, n := range nodes {
+		drains[i] = &nodeDrain{node: n, stale: true}
+	}
+	slices.SortStableFunc(drains, func(a, b *nodeDrain) int { return a.node.Marks().Draining.Compare(b.node.Marks().Draining) })
+	return drains, nil
+}
+
+func countWithPods(drains []*nodeDrain) (count int) {
+	for _, n := range drains {
+		if len(n.leaving) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// passResult is what one pass over the nodes did.
+type passResult struct {
+	evicted bool
+	// changeExpected means that some pod is terminating, or that some PDB waits for a pod to start.
+	changeExpected bool
+}
+
+// pass lists the pods of the nodes on which something may have changed, and evicts those that may go.
+func (d Drainer) pass(ctx context.Context, drains []*nodeDrain) (passResult, error) {
+	if err := parallel.Each(ctx, drains, d.listPods); err != nil {
+		return passResult{}, err
+	}
+	pdbs, err := d.Kube.PDBs(ctx)
 	if err != nil {
-		return false, false, err
+		return passResult{}, err
 	}
 	for _, workload := range d.ScaledUp {
-		budgets.Expect(workload)
+		pdbs.Expect(workload)
 	}
-	attempts, err := d.choose(sites, budgets)
+	evictions, err := d.choose(drains, pdbs)
 	if err != nil {
-		return false, false, err
+		return passResult{}, err
 	}
-	if err := parallel.Each(ctx, attempts, d.evict); err != nil {
-		return false, false, err
+	if err := parallel.Each(ctx, evictions, d.evict); err != nil {
+		return passResult{}, err
 	}
+	return record(drains, evictions), nil
+}
 
-	spent := map[*kube.Budget]bool{}
-	for _, a := range attempts {
-		if a.site.stale = true; a.obstacle != "" {
-			a.site.obstacles[a.pod] = a.obstacle
+// record notes the outcome of a pass's evictions in the nodes' states.
+func record(drains []*nodeDrain, evictions []*eviction) (result passResult) {
+	used := map[*kube.PDB]bool{}
+	for _, e := range evictions {
+		e.from.stale = true
+		if e.refusal != nil {
+			e.from.blocked[e.pod] = *e.refusal
 			continue
 		}
-		a.site.moved, moved = true, true
-		for _, b := range budgets.Of(a.pod) {
-			spent[b] = true
+		e.from.progressed = true
+		result.evicted = true
+		for _, pdb := range e.pdbs {
+			used[pdb] = true
 		}
 	}
-	// A node that queues behind others for one budget is not stuck.
-	for _, s := range sites {
-		hopeful = hopeful || s.stale
-		for p := range s.obstacles {
-			for _, b := range budgets.Of(p) {
-				s.moved, hopeful = s.moved || spent[b], hopeful || b.ShortOfPods()
+	for _, n := range drains {
+		if n.stale {
+			result.changeExpected = true
+		}
+		for _, blocked := range n.blocked {
+			for _, pdb := range blocked.PDBs {
+				if used[pdb] { // A node that queues behind others for one PDB is not stuck.
+					n.progressed = true
+				}
+				if pdb.ShortOfPods() {
+					result.changeExpected = true
+				}
 			}
 		}
 	}
-	return moved, hopeful, nil
+	return result
 }
 
-func (d Drainer) look(ctx context.Context, s *nodeDrain) error {
-	if !s.stale {
+func (d Drainer) listPods(ctx context.Context, n *nodeDrain) error {
+	if !n.stale {
 		return nil
 	}
-	pods, err := d.Kube.Pods(ctx, s.node.Name)
+	pods, err := d.Kube.Pods(ctx, n.node.Name)
 	if err != nil {
 		return err
 	}
-	s.pods, s.stay, s.stale = nil, nil, false
-	var cutoff time.Time
+	n.leaving, n.staying = nil, nil
 	for _, p := range pods {
-		if leftBehind(p, s.node) {
-			s.stay = append(s.stay, p)
-			continue
+		if mayStay(p, n.node, d.Clock.Now()) {
+			n.staying = append(n.staying, p)
+		} else {
+			n.leaving = append(n.leaving, p)
 		}
-		s.pods, s.stale = append(s.pods, p), s.stale || p.Deleted != nil
+	}
+	n.stale = slices.ContainsFunc(n.leaving, func(p *cluster.Pod) bool { return p.Deleted != nil })
+	return d.markCutoff(ctx, n)
+}
+
+// markCutoff notes, once, the newest pod that ignores the cordon. Any newer one has come back.
+func (d Drainer) markCutoff(ctx context.Context, n *nodeDrain) error {
+	var cutoff time.Time
+	for _, p := range n.leaving {
 		if p.IgnoresCordons() && p.Created.After(cutoff) {
 			cutoff = p.Created.Time
 		}
 	}
-	if cutoff.IsZero() || !s.node.Marks().Cutoff.IsZero() {
+	if cutoff.IsZero() || !n.node.Marks().Cutoff.IsZero() {
 		return nil
 	}
-	return d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Cutoff = cutoff }, s.node)
+	return d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Cutoff = cutoff }, n.node)
 }
 
-// conclude notes which nodes got anywhere, and sorts them into drained, waiting and stuck.
-func (d Drainer) conclude(ctx context.Context, sites []*nodeDrain) (p Progress, _ error) {
+// finish marks the nodes that made progress, and sorts all into drained, waiting and timed out.
+func (d Drainer) finish(ctx context.Context, drains []*nodeDrain) (progress Progress, _ error) {
 	now := d.Now()
-	attached, err := d.attachments(ctx, sites)
+	attached, err := d.attachedVolumes(ctx, drains)
 	if err != nil {
-		return p, err
+		return progress, err
 	}
-	var stuck Stuck
-	for _, s := range sites {
-		if s.moved {
-			if err := d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Moved = now }, s.node); err != nil {
-				return p, err
+	var (
+		timedOut NodeWaits
+		forceErr error
+	)
+	for _, n := range drains {
+		if n.progressed {
+			if err := d.Kube.Edit(ctx, func(_ *corev1.Node, m *cluster.Marks) { m.Moved = now }, n.node); err != nil {
+				return progress, err
 			}
 		}
-		marks := s.node.Marks()
-		switch still := min(now.Sub(marks.Moved), now.Sub(d.Since)); {
-		case len(s.pods) > 0 && still > d.Rules.Timeout() && d.Force:
-			err = errors.Join(err, d.force(ctx, s))
-			p.Waiting = append(p.Waiting, s.status())
-		case len(s.pods) > 0 && still > d.Rules.Timeout():
-			stuck = append(stuck, s.status())
-		case len(s.pods) > 0:
-			p.Waiting = append(p.Waiting, s.status())
-		case attached[s.node.Name] != "" && still < detachLimit:
-			p.Waiting = append(p.Waiting, fmt.Sprintf("node %s: volume %s is still attached", s.node.Name, attached[s.node.Name]))
-		case marks.Excluded && now.Sub(marks.Draining) < deregistration:
-			p.Waiting = append(p.Waiting, fmt.Sprintf("node %s: load balancers are letting go", s.node.Name))
+		marks := n.node.Marks()
+		sinceProgress := min(now.Sub(marks.Moved), now.Sub(d.Since))
+		overdue := len(n.leaving) > 0 && sinceProgress > d.Rules.Timeout()
+		volumes := attached[n.node.Name]
+		switch {
+		case overdue && d.Force:
+			wait := n.podWait()
+			forceErr = errors.Join(forceErr, d.deletePods(ctx, wait.Blocked))
+			progress.Waiting = append(progress.Waiting, wait)
+		case overdue:
+			timedOut = append(timedOut, n.podWait())
+		case len(n.leaving) > 0:
+			progress.Waiting = append(progress.Waiting, n.podWait())
+		case len(volumes) > 0 && sinceProgress < detachLimit:
+			progress.Waiting = append(progress.Waiting, NodeWait{Node: n.node, Reason: ForVolumes, Volumes: volumes})
+		case marks.Excluded && now.Sub(marks.Draining) < deregistrationDelay:
+			progress.Waiting = append(progress.Waiting, NodeWait{Node: n.node, Reason: ForLoadBalancers})
 		default:
-			p.Drained = append(p.Drained, s.node)
+			progress.Drained = append(progress.Drained, n.node)
 		}
 	}
-	if len(stuck) > 0 {
-		return p, fmt.Errorf("the drain got nowhere for %d minutes: %w", d.Rules.TimeoutMinutes, stuck)
+	if len(timedOut) > 0 {
+		return progress, Stuck{TimedOut: timedOut, TimeoutMinutes: d.Rules.TimeoutMinutes}
 	}
-	return p, err
+	return progress, forceErr
 }
 
-// status names the pod that most needs the user's attention.
-func (s *nodeDrain) status() string {
-	for _, p := range s.pods {
-		if obstacle := s.obstacles[p]; obstacle != "" {
-			return fmt.Sprintf("node %s: pod %s %s", s.node.Name, p, obstacle)
+func (n *nodeDrain) podWait() NodeWait {
+	wait := NodeWait{Node: n.node, Reason: ForPods}
+	for _, p := range n.leaving {
+		if blocked, found := n.blocked[p]; found {
+			wait.Blocked = append(wait.Blocked, blocked)
+		} else {
+			wait.Terminating = append(wait.Terminating, p)
 		}
 	}
-	return fmt.Sprintf("node %s: pod %s is still stopping", s.node.Name, s.pods[0])
+	return wait
 }

@@ -13,75 +13,86 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
-// attempt is one eviction. It has an obstacle afterwards if the pod stays for now.
-type attempt struct {
-	site     *nodeDrain
-	pod      *cluster.Pod
-	budgets  []*kube.Budget
-	obstacle string
+// eviction is one request to evict a pod.
+type eviction struct {
+	from *nodeDrain
+	pod  *cluster.Pod
+	pdbs []*kube.PDB
+	// refusal is set by evict if the pod stays for now.
+	refusal *BlockedPod
 }
 
-// choose picks the pods to evict now, no more of a budget's than it allows.
-func (d Drainer) choose(sites []*nodeDrain, budgets kube.Budgets) (attempts []*attempt, _ error) {
-	var refused Stuck
-	for _, s := range sites {
-		s.obstacles = map[*cluster.Pod]string{}
-		for _, p := range s.pods {
+// choose picks the pods to evict now: for each PDB, no more than it allows.
+// If the rules forbid evicting some pod, it picks none.
+func (d Drainer) choose(drains []*nodeDrain, pdbs kube.PDBs) ([]*eviction, error) {
+	var (
+		evictions []*eviction
+		refused   []BlockedPod
+	)
+	for _, n := range drains {
+		n.blocked = map[*cluster.Pod]BlockedPod{}
+		for _, p := range n.leaving {
 			if p.Deleted != nil {
 				continue
 			}
-			if problem, fix := Refusal(p, d.Rules); problem != "" {
-				refused = append(refused, fmt.Sprintf("node %s: pod %s %s; %s", s.node.Name, p, problem, fix))
+			if reason := forbiddenByRules(p, d.Rules); reason != "" {
+				refused = append(refused, BlockedPod{Pod: p, Reason: reason})
+				continue
 			}
-			covering := budgets.Of(p)
-			if obstacle := held(p, covering); obstacle != "" {
-				s.obstacles[p] = obstacle
+			covering := pdbs.Of(p)
+			if reason := forbiddenByPDBs(p, covering); reason != "" {
+				n.blocked[p] = BlockedPod{Pod: p, Reason: reason, PDBs: covering}
 				continue
 			}
 			if len(covering) == 1 && p.Ready {
 				covering[0].Status.DisruptionsAllowed--
 			}
-			attempts = append(attempts, &attempt{site: s, pod: p, budgets: covering})
+			evictions = append(evictions, &eviction{from: n, pod: p, pdbs: covering})
 		}
 	}
 	if len(refused) > 0 {
-		return nil, refused
+		return nil, Stuck{Refused: refused}
 	}
-	return attempts, nil
+	return evictions, nil
 }
 
-// only keeps a request from hitting a StatefulSet's next pod of the same name.
-func only(p *cluster.Pod) *metav1.DeleteOptions {
+// sameUID keeps a request from hitting a StatefulSet's next pod of the same name.
+func sameUID(p *cluster.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(p.UID))}
 }
 
-func (d Drainer) evict(ctx context.Context, a *attempt) error {
-	p := a.pod
+func (d Drainer) evict(ctx context.Context, e *eviction) error {
+	p := e.pod
+	body := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name}, DeleteOptions: sameUID(p)}
 	// The typed client would sleep through the Retry-After of a refusal.
-	err := d.Kube.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(p.Namespace).Resource("pods").Name(p.Name).SubResource("eviction").
-		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name}, DeleteOptions: only(p)}).
-		MaxRetries(0).Do(ctx).Error()
+	err := d.Kube.PolicyV1().RESTClient().Post().
+		AbsPath("/api/v1").Namespace(p.Namespace).Resource("pods").Name(p.Name).SubResource("eviction").
+		Body(body).MaxRetries(0).Do(ctx).Error()
 	switch {
 	case err == nil:
 		d.Log.Debug("evicted", "pod", p.String(), "node", p.Node)
 	case apierrors.IsNotFound(err):
-	case apierrors.IsTooManyRequests(err) && len(a.budgets) > 0:
-		a.obstacle = heldBy(a.budgets[0])
+	case apierrors.IsTooManyRequests(err) && len(e.pdbs) > 0:
+		e.refusal = &BlockedPod{Pod: p, Reason: NoDisruptionsAllowed, PDBs: e.pdbs}
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		a.obstacle = "waits for its namespace to be deleted"
+		e.refusal = &BlockedPod{Pod: p, Reason: NamespaceTerminating, PDBs: e.pdbs}
 	case kube.Transient(err), apierrors.IsBadRequest(err):
-		a.obstacle = fmt.Sprintf("could not be evicted (%v)", err)
+		e.refusal = &BlockedPod{Pod: p, Reason: EvictionFailed, PDBs: e.pdbs, Err: err}
 	default:
 		return fmt.Errorf("evicting pod %s: %w", p, err)
 	}
 	return nil
 }
 
-// force deletes a node's held pods. They still get their grace period.
-func (d Drainer) force(ctx context.Context, s *nodeDrain) error {
-	for p, obstacle := range s.obstacles {
-		d.Log.Warn("deleting a pod, as Force allows", "pod", p.String(), "which", obstacle)
-		if err := d.Kube.CoreV1().Pods(p.Namespace).Delete(ctx, p.Name, *only(p)); kube.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+// deletePods deletes pods that cannot be evicted. They still get their grace period.
+func (d Drainer) deletePods(ctx context.Context, pods []BlockedPod) error {
+	for _, blocked := range pods {
+		p := blocked.Pod
+		problem, _ := blocked.explain()
+		d.Log.Warn("deleting a pod, as Force allows", "pod", p.String(), "which", problem)
+		err := d.Kube.CoreV1().Pods(p.Namespace).Delete(ctx, p.Name, *sameUID(p))
+		alreadyGone := apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+		if err != nil && !alreadyGone {
 			return fmt.Errorf("deleting pod %s: %w", p, err)
 		}
 	}

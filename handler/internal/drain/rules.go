@@ -1,7 +1,6 @@
 package drain
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
@@ -11,51 +10,54 @@ import (
 
 // These are kubectl's rules. Its own filters are private, and make a call for each DaemonSet pod.
 
-// leftBehind reports whether a node may go with the pod still on it.
-func leftBehind(p *cluster.Pod, n *cluster.Node) bool {
-	return !p.Movable() || stuckOnDeadNode(p, n) || cameBack(p, n)
+// mayStay reports whether a node counts as drained with the pod still on it.
+func mayStay(p *cluster.Pod, n *cluster.Node, now time.Time) bool {
+	return !p.Movable() || stuckOnDeadNode(p, n, now) || cameBack(p, n)
 }
 
-// stuckOnDeadNode is a pod that has no kubelet to confirm its end.
-func stuckOnDeadNode(p *cluster.Pod, n *cluster.Node) bool {
-	return p.Deleted != nil && !n.Ready() && time.Since(p.Deleted.Time) > 0
+// stuckOnDeadNode is a pod past its grace period that has no kubelet to confirm its end.
+func stuckOnDeadNode(p *cluster.Pod, n *cluster.Node, now time.Time) bool {
+	return p.Deleted != nil && !n.Ready() && now.After(p.Deleted.Time)
 }
 
 // cameBack is a pod that was put on the node in spite of the cordon. Evicting it would never end.
 func cameBack(p *cluster.Pod, n *cluster.Node) bool {
+	if p.Deleted != nil || !p.IgnoresCordons() {
+		return false
+	}
 	cutoff := n.Marks().Cutoff
-	return p.Deleted == nil && p.IgnoresCordons() && !cutoff.IsZero() && p.Created.After(cutoff)
+	return !cutoff.IsZero() && p.Created.After(cutoff)
 }
 
-// Refusal is why the rules forbid evicting a pod, with the fix, or empty.
+// Refusal is why the rules forbid evicting a pod, with the fix. Both are empty if they allow it.
 func Refusal(p *cluster.Pod, rules spec.Drain) (problem, fix string) {
-	switch {
-	case p.Owner == nil && rules.BarePods != spec.Evict:
-		return "has no controller to start it again", "delete it, or set Nodes.Drain.BarePods to Evict"
-	case p.LocalData && rules.LocalData != spec.Evict:
-		return "has data in an emptyDir volume", "move it, or set Nodes.Drain.LocalData to Evict"
-	default:
+	reason := forbiddenByRules(p, rules)
+	if reason == "" {
 		return "", ""
 	}
+	return BlockedPod{Pod: p, Reason: reason}.explain()
 }
 
-// held is why budgets forbid evicting a pod now, or empty. It spares the API server requests that
-// it would refuse; the API server still decides. An unready pod is always worth asking about.
-func held(p *cluster.Pod, budgets []*kube.Budget) string {
+func forbiddenByRules(p *cluster.Pod, rules spec.Drain) PodReason {
 	switch {
-	case len(budgets) > 1:
-		return fmt.Sprintf("is under two budgets, %s and %s, which Kubernetes cannot evict; narrow one's selector", budgets[0], budgets[1])
-	case len(budgets) == 1 && p.Ready && budgets[0].Status.DisruptionsAllowed <= 0:
-		return heldBy(budgets[0])
+	case p.Owner == nil && rules.BarePods != spec.Evict:
+		return BarePod
+	case p.LocalData && rules.LocalData != spec.Evict:
+		return LocalData
 	default:
 		return ""
 	}
 }
 
-func heldBy(b *kube.Budget) string {
-	fix := "add a replica or relax the budget"
-	if b.ShortOfPods() {
-		fix = fmt.Sprintf("only %d of its %d pods are Ready, so see their controller's events for why, or relax the budget", b.Status.CurrentHealthy, b.Status.ExpectedPods)
+// forbiddenByPDBs is why PDBs forbid evicting a pod now, or empty. It saves requests that the API server
+// would refuse; the API server still decides. It may allow a pod that is not Ready even at 0 disruptions.
+func forbiddenByPDBs(p *cluster.Pod, pdbs []*kube.PDB) PodReason {
+	switch {
+	case len(pdbs) > 1:
+		return OverlappingPDBs
+	case len(pdbs) == 1 && p.Ready && pdbs[0].Status.DisruptionsAllowed <= 0:
+		return NoDisruptionsAllowed
+	default:
+		return ""
 	}
-	return fmt.Sprintf("is held by budget %s (0 disruptions allowed); %s", b, fix)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
@@ -111,6 +113,6 @@ func (d Drain) Step(ctx context.Context, cfg Config) (drain.Progress, error) {
 		}
 	}
 	rules := d.Properties.Nodes
-	drainer := drain.Drainer{Kube: client, Rules: rules.Drain, Force: rules.Force, Manual: true, Since: d.Since, Now: in.Now, Log: in.Log}
+	drainer := drain.Drainer{Kube: client, Rules: rules.Drain, Force: rules.Force, Manual: true, Since: d.Since, Now: in.Now, Clock: clock.RealClock{}, Log: in.Log}
 	return drainer.Run(ctx, nodes, time.Now().Add(slice), false)
 }

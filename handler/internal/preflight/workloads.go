@@ -37,7 +37,7 @@ func (s *Survey) workloads(ctx context.Context, found report) error {
 	if err != nil {
 		return err
 	}
-	budgets, err := s.Kube.Budgets(ctx)
+	budgets, err := s.Kube.PDBs(ctx)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (s *Survey) workloads(ctx context.Context, found report) error {
 	return nil
 }
 
-func neverAllows(b *kube.Budget) bool {
+func neverAllows(b *kube.PDB) bool {
 	return b.Status.ExpectedPods > 0 && b.Status.DesiredHealthy >= b.Status.ExpectedPods
 }
 

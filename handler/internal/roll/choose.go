@@ -128,6 +128,5 @@ func (r *Roll) widen(ctx context.Context, unschedulablePod *cluster.Pod) error {
 	if unschedulablePod == nil {
 		return NotJoined("its new nodes do not stay Ready; check their kubelets")
 	}
-	return drain.Stuck{fmt.Sprintf(
-		"node %s: pod %s fits on no new node; check its requests, selectors, tolerations and volumes, or set Nodes.Force", unschedulablePod.Node, unschedulablePod)}
+	return drain.Stuck{Refused: []drain.BlockedPod{{Pod: unschedulablePod, Reason: drain.NoRoom}}}
 }

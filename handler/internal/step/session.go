@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
@@ -91,7 +93,7 @@ func (s *Session) Drain(ctx context.Context, nodes []*cluster.Node, deadline tim
 		return drain.Progress{}, err
 	}
 	settings := s.Plan.Properties.Nodes
-	drainer := drain.Drainer{Kube: s.Kube, Rules: settings.Drain, Force: settings.Force, ScaledUp: scaledUp, Now: s.Now, Log: s.Log}
+	drainer := drain.Drainer{Kube: s.Kube, Rules: settings.Drain, Force: settings.Force, ScaledUp: scaledUp, Now: s.Now, Clock: clock.RealClock{}, Log: s.Log}
 	moreToCome := slices.ContainsFunc(s.Plan.Nodes, func(n *cluster.Node) bool {
 		return n.Outdated() && !n.Draining() && !slices.Contains(nodes, n)
 	})

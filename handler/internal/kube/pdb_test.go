@@ -33,10 +33,10 @@ func TestDisruptionsAllowedAfterScalingFromTwoToThree(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			pdb := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "system"}, Spec: test.spec, Status: test.status}
 			pdb.Spec.Selector = &metav1.LabelSelector{MatchLabels: labels.Set{"app": test.app}}
-			budgets := Budgets{}
-			budgets.Add(pdb)
+			pdbs := PDBs{}
+			pdbs.Add(pdb)
 
-			budgets.Expect(ScaledUp{Namespace: "system", PodLabels: labels.Set{"app": "dns"}, Replicas: 3})
+			pdbs.Expect(ScaledUp{Namespace: "system", PodLabels: labels.Set{"app": "dns"}, Replicas: 3})
 			if got := pdb.Status.DisruptionsAllowed; got != test.want {
 				t.Errorf("%d disruptions are allowed, want %d", got, test.want)
 			}

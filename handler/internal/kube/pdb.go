@@ -11,37 +11,37 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
-// Budget is a disruption budget.
-type Budget struct {
+// PDB is a PodDisruptionBudget.
+type PDB struct {
 	*policyv1.PodDisruptionBudget
 	selector labels.Selector
 }
 
-func (b *Budget) String() string { return b.Namespace + "/" + b.Name }
+func (b *PDB) String() string { return b.Namespace + "/" + b.Name }
 
-// ShortOfPods reports whether some of the pods that the budget expects are missing or not Ready.
-func (b *Budget) ShortOfPods() bool { return b.Status.CurrentHealthy < b.Status.ExpectedPods }
+// ShortOfPods reports whether some of the pods that the PDB expects are missing or not Ready.
+func (b *PDB) ShortOfPods() bool { return b.Status.CurrentHealthy < b.Status.ExpectedPods }
 
-// Budgets holds a cluster's by namespace.
-type Budgets map[string][]*Budget
+// PDBs is a cluster's PodDisruptionBudgets, by namespace.
+type PDBs map[string][]*PDB
 
-// Add puts a budget in. One whose selector is invalid covers nothing, as for the API server.
-func (all Budgets) Add(b *policyv1.PodDisruptionBudget) {
+// Add adds a PDB. One whose selector is invalid covers no pod, as for the API server.
+func (all PDBs) Add(b *policyv1.PodDisruptionBudget) {
 	if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil {
-		all[b.Namespace] = append(all[b.Namespace], &Budget{b, selector})
+		all[b.Namespace] = append(all[b.Namespace], &PDB{b, selector})
 	}
 }
 
-// Budgets lists all disruption budgets.
-func (c *Client) Budgets(ctx context.Context) (Budgets, error) {
-	all := Budgets{}
-	return all, Each(ctx, "disruption budgets", c.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, all.Add)
+// PDBs lists all PodDisruptionBudgets.
+func (c *Client) PDBs(ctx context.Context) (PDBs, error) {
+	all := PDBs{}
+	return all, Each(ctx, "PodDisruptionBudgets", c.PolicyV1().PodDisruptionBudgets("").List, metav1.ListOptions{}, all.Add)
 }
 
-// Of lists the budgets that cover a pod.
-func (all Budgets) Of(p *cluster.Pod) []*Budget { return all.covering(p.Namespace, p.Labels) }
+// Of lists the PDBs that cover a pod.
+func (all PDBs) Of(p *cluster.Pod) []*PDB { return all.covering(p.Namespace, p.Labels) }
 
-func (all Budgets) covering(namespace string, podLabels labels.Set) (covering []*Budget) {
+func (all PDBs) covering(namespace string, podLabels labels.Set) (covering []*PDB) {
 	for _, b := range all[namespace] {
 		if b.selector.Matches(podLabels) {
 			covering = append(covering, b)
@@ -57,9 +57,9 @@ type ScaledUp struct {
 	Replicas  int32
 }
 
-// Expect brings the status of the workload's budgets up to its new size. Kubernetes does so only
+// Expect updates the status of the workload's PDBs for its new size. Kubernetes does so only
 // once a new pod exists, and until then it grants evictions by the old size.
-func (all Budgets) Expect(workload ScaledUp) {
+func (all PDBs) Expect(workload ScaledUp) {
 	for _, b := range all.covering(workload.Namespace, workload.PodLabels) {
 		if b.Status.ExpectedPods >= workload.Replicas {
 			continue
@@ -72,8 +72,8 @@ func (all Budgets) Expect(workload ScaledUp) {
 	}
 }
 
-// desiredHealthy is how many of that many pods the budget wants. Kubernetes rounds percentages up.
-func (b *Budget) desiredHealthy(pods int32) int32 {
+// desiredHealthy is how many of that many pods the PDB needs. Kubernetes rounds percentages up.
+func (b *PDB) desiredHealthy(pods int32) int32 {
 	// The API server has validated both values. One that is absent gives 0.
 	if b.Spec.MaxUnavailable != nil {
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, int(pods), true)
