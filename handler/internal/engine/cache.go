@@ -32,16 +32,25 @@ func (in *invocation) loadCache(ctx context.Context) {
 
 // saveCache keeps what was read, if the request is to be called again.
 func (in *invocation) saveCache(ctx context.Context, o Outcome) Outcome {
-	stored := in.observer.Cache.ToStore()
-	if o.Again == nil || stored == nil {
+	if o.Again == nil {
 		return o
 	}
+	cursor := &o.Again.Cursor
+	if stored := in.observer.Cache.ToStore(); stored != nil {
+		cursor.Cached = in.storeCache(ctx, stored)
+	}
+	if wentThrough := cursor.Retrying == 0; wentThrough && cursor.Cached {
+		cursor.Attempt++
+	}
+	return o
+}
+
+func (in *invocation) storeCache(ctx context.Context, stored *observe.Stored) (ok bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseBudget/2)
 	defer cancel()
 	err := in.guard(func() error { return store.Put(ctx, in.Table, in.cacheKey(), cacheLifetime, stored) })
 	if err != nil {
 		in.Log.Warn("the cache was not stored", "error", cloud.Explain(err))
 	}
-	o.Again.Cursor.Cached = err == nil
-	return o
+	return err == nil
 }

@@ -18,6 +18,8 @@ type Cursor struct {
 	Polling bool `json:"polling,omitempty"`
 	// Cached means that this request has stored what it has read.
 	Cached bool `json:"cached,omitempty"`
+	// Attempt counts the invocations that have gone through since then. The cache dates its reads by it.
+	Attempt int `json:"attempt,omitempty"`
 	// Retrying is the seconds spent on retries since an invocation last went through.
 	Retrying int `json:"trouble,omitempty"`
 	// Stopping is the seconds spent so far on stopping. Above zero, the request never goes forward again.

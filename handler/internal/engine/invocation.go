@@ -40,7 +40,7 @@ func begin(ctx context.Context, cfg Config, req Request, budget time.Duration) (
 	in.observer = observe.Observer{
 		AWS:   in.clients,
 		Dial:  connections.Dial,
-		Cache: &observe.Cache{Now: cfg.Now, Retrying: seconds(req.Cursor.Retrying)},
+		Cache: &observe.Cache{Attempt: req.Cursor.Attempt},
 		Scope: id.Scope,
 		Now:   cfg.Now,
 		Log:   cfg.Log,

@@ -145,9 +145,8 @@ func (in *invocation) runningUpdates(ctx context.Context, state *run.State, reco
 		case u.ID != "" && u.Failure == "":
 			in.notify(state.FinishOperation(record, op, in.Now()))
 		default:
-			// It failed, or its ID was lost. Either way it may have changed something.
-			op.End(in.Now())
-			record.Run.NoteChange(in.Now())
+			// It failed, or its ID was lost.
+			record.Run.FailOperation(op, in.Now())
 		}
 	}
 	return running, nil

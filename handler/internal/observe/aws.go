@@ -55,7 +55,10 @@ func (o Observer) inspect(ctx context.Context, groups []*cluster.ScalingGroup, n
 		}
 	}
 	err := parallel.Each(ctx, slices.Sorted(maps.Keys(users)), func(ctx context.Context, key string) error {
-		listed := *users[key][0]
+		if maxAges[key] == ofThisInvocation {
+			o.Cache.confirmFixed(key)
+		}
+		listed := asListed(users[key][0])
 		read, err := cached(o.Cache, &o.Cache.stored.Launches, key, maxAges[key], func() (cluster.Launch, error) { return o.AWS.Scaling.ReadLaunch(ctx, listed) })
 		if err != nil {
 			return err
@@ -69,6 +72,32 @@ func (o Observer) inspect(ctx context.Context, groups []*cluster.ScalingGroup, n
 		return err
 	}
 	return o.AWS.Scaling.Inspect(ctx, groups, nodes)
+}
+
+// asListed is a launch without what an earlier read has filled in.
+func asListed(l *cluster.Launch) cluster.Launch {
+	listed := cluster.Launch{Ref: l.Ref, Configuration: l.Configuration}
+	listed.Template = cluster.Template{ID: l.ID, Version: l.Ref}
+	return listed
+}
+
+// sharingLaunches lists the wanted groups, and the others that use one of their launch templates.
+func sharingLaunches(groups []*cluster.ScalingGroup, wanted []plan.Object) []*cluster.ScalingGroup {
+	keys := map[string]bool{}
+	for _, g := range groups {
+		if slices.Contains(wanted, scalingObject(g)) {
+			for _, l := range g.Launches {
+				keys[launchKey(l)] = true
+			}
+		}
+	}
+	var found []*cluster.ScalingGroup
+	for _, g := range groups {
+		if slices.ContainsFunc(g.Launches, func(l *cluster.Launch) bool { return keys[launchKey(l)] }) {
+			found = append(found, g)
+		}
+	}
+	return found
 }
 
 func launchKey(l *cluster.Launch) string { return l.Configuration + "/" + l.ID + "/" + l.Ref }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
@@ -13,6 +12,9 @@ import (
 
 // worthStoring is how many reads a cache must save before it is worth a read and a write of its own.
 const worthStoring = 20
+
+// expired is the attempt of a value that is known to be out of date.
+const expired = -1
 
 // age is how old a cached value may be. A higher one is stricter.
 type age int
@@ -27,10 +29,8 @@ const (
 // Cache keeps the reads that cost one call for each object, from one invocation of a request to the next.
 // Losing it costs only calls.
 type Cache struct {
-	// Now is the clock.
-	Now func() time.Time
-	// Retrying is how long the request has been retried without an invocation going through.
-	Retrying time.Duration
+	// Attempt is the same for an invocation and its retries, and grows when one goes through.
+	Attempt int
 	// Load returns what an earlier invocation stored. It is nil if none did.
 	Load func() Stored
 
@@ -50,8 +50,9 @@ type Stored struct {
 type entries[T any] map[string]entry[T]
 
 type entry[T any] struct {
-	Value  T         `json:"value"`
-	ReadAt time.Time `json:"readAt"`
+	Value T `json:"value"`
+	// Attempt is the one that read it, or expired.
+	Attempt int `json:"attempt"`
 	// readNow means that this invocation read it.
 	readNow bool
 }
@@ -80,6 +81,7 @@ func (c *Cache) ToStore() *Stored {
 
 // Expire makes all that was read count as old. It is for after a change.
 func (c *Cache) Expire() {
+	c.load()
 	expire(c.stored.Addons)
 	expire(c.stored.Groups)
 	expire(c.stored.Launches)
@@ -87,7 +89,7 @@ func (c *Cache) Expire() {
 
 func expire[T any](all entries[T]) {
 	for key, e := range all {
-		all[key] = entry[T]{Value: e.Value}
+		all[key] = entry[T]{Value: e.Value, Attempt: expired}
 	}
 }
 
@@ -97,7 +99,8 @@ func cached[T any](c *Cache, all *entries[T], key string, maxAge age, read func(
 	c.load()
 	e, found := (*all)[key]
 	c.mu.Unlock()
-	if found && (e.readNow || c.accepts(e.ReadAt, maxAge)) {
+	ofAttempt := maxAge == ofThisAttempt && e.Attempt == c.Attempt
+	if found && (e.readNow || ofAttempt || maxAge == ofAnyTime) {
 		return e.Value, nil
 	}
 
@@ -110,16 +113,24 @@ func cached[T any](c *Cache, all *entries[T], key string, maxAge age, read func(
 	if *all == nil {
 		*all = entries[T]{}
 	}
-	(*all)[key] = entry[T]{Value: value, ReadAt: c.Now(), readNow: true}
+	(*all)[key] = entry[T]{Value: value, Attempt: c.Attempt, readNow: true}
 	c.changed = true
 	return value, nil
 }
 
-func (c *Cache) accepts(readAt time.Time, maxAge age) bool {
-	// Retrying adds up the pauses between invocations, and not the invocations themselves.
-	const invocations = 2 * time.Minute
-	ofAttempt := c.Retrying > 0 && c.Now().Sub(readAt) <= c.Retrying+invocations
-	return maxAge == ofAnyTime || (maxAge == ofThisAttempt && ofAttempt)
+// confirmFixed counts a cached launch as just read, if it cannot have changed: a numbered launch
+// template version never does, though what an SSM alias in it means may.
+func (c *Cache) confirmFixed(key string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.load()
+	e := c.stored.Launches[key]
+	numbered := e.Value.Ref == e.Value.Version
+	namesAMI := e.Value.ImageID != "" && e.Value.ImageID == e.Value.Image.ID
+	if numbered && namesAMI {
+		e.readNow = true
+		c.stored.Launches[key] = e
+	}
 }
 
 // notReadNow lists the objects of a snapshot that an earlier invocation read.

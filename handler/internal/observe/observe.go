@@ -76,13 +76,7 @@ func (o Observer) Refresh(ctx context.Context, view View, objects []plan.Object)
 	if view.Groups, err = o.groups(ctx, view.groupNames, ages); err != nil {
 		return view, err
 	}
-	var scaling []*cluster.ScalingGroup
-	for _, g := range view.Scaling {
-		if ages(scalingObject(g)) == ofThisInvocation {
-			scaling = append(scaling, g)
-		}
-	}
-	if err := o.inspect(ctx, scaling, view.Nodes, ages); err != nil {
+	if err := o.inspect(ctx, sharingLaunches(view.Scaling, objects), view.Nodes, ages); err != nil {
 		return view, err
 	}
 	return o.complete(ctx, view)

@@ -142,13 +142,14 @@ func (t Targets) versionOf(g cluster.ManagedGroup) minor.Version {
 	return g.Version
 }
 
-// MarkDone notes that a group has reached its target at a Kubernetes version. Other objects are ignored.
-func (t *Targets) MarkDone(object Object, kubernetes minor.Version) {
-	key := Key(object.Name, kubernetes)
-	if target := t.Groups[key]; target != nil && object.Kind == ManagedGroup {
+// MarkDone notes that a group has reached the target of a step, unless it has another target by now.
+// Other objects are ignored.
+func (t *Targets) MarkDone(step StepKey, kubernetes minor.Version) {
+	key := Key(step.Object.Name, kubernetes)
+	if target := t.Groups[key]; target != nil && step.Object.Kind == ManagedGroup && target.Key() == step.Target {
 		target.Done = true
 	}
-	if target := t.Scaling[key]; target != nil && object.Kind == ScalingGroup {
+	if target := t.Scaling[key]; target != nil && step.Object.Kind == ScalingGroup && target.Key() == step.Target {
 		target.Done = true
 	}
 }

@@ -108,9 +108,6 @@ func (o *Operation) Retry() {
 	o.Attempt++
 }
 
-// End notes that the operation is over. State.FinishOperation is for one that succeeded.
-func (o *Operation) End(now time.Time) { o.Ended = now }
-
 // Refuse counts a rejected call, and returns how many there were in a row.
 func (o *Operation) Refuse() int {
 	o.Refusals++
@@ -195,6 +192,12 @@ func (r *Run) in(phases ...Phase) []*Operation {
 		}
 	}
 	return found
+}
+
+// FailOperation ends an operation that did not reach its target. It may still have changed something.
+func (r *Run) FailOperation(op *Operation, now time.Time) {
+	op.Ended = now
+	r.NoteChange(now)
 }
 
 // RequestToken is the token of an operation's call to EKS. A repeated call finds the same update.

@@ -133,9 +133,9 @@ func (s *State) SeeLostInvocation(now time.Time) {
 
 // FinishOperation notes that an operation of the record's run has succeeded.
 func (s *State) FinishOperation(record *Record, op *Operation, now time.Time) Event {
-	op.End(now)
+	op.Ended = now
 	record.Run.NoteChange(now)
-	record.Targets.MarkDone(op.Object, op.Kubernetes)
+	record.Targets.MarkDone(op.Key(), op.Kubernetes)
 	// Someone else may have taken the control plane further meanwhile.
 	isNews := record.Run.Work.Downgrade || op.Kubernetes > s.Version
 	if op.Kind == plan.ControlPlane && isNews {

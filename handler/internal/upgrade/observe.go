@@ -15,16 +15,20 @@ type planned struct {
 	plan  plan.Plan
 	input plan.Input
 	view  observe.View
+	// partial means that some add-ons or groups were not read again.
+	partial bool
 }
 
+// errNeedsCompleteRead is for a hop, which depends on every add-on and group, and may have waited long at a gate.
+var errNeedsCompleteRead = errors.New("a hop must not start from cached reads")
+
 // observeAndPlan plans afresh. Within a stage it reads again only the add-ons and groups that it is
-// about to act on. Before a run is checked, enters a stage, ends or is refused, it reads them all.
-func (r *Reconciler) observeAndPlan(ctx context.Context, in Input) (planned, error) {
+// about to act on. Before a run is checked, enters a stage, hops, ends or is refused, it reads them all.
+func (r *Reconciler) observeAndPlan(ctx context.Context, in Input, complete bool) (planned, error) {
 	current := r.Record.Run
-	complete := !current.Checked
 	view, err := r.observe(ctx, in, complete)
 	for err == nil {
-		next := planned{view: view}
+		next := planned{view: view, partial: !complete && len(view.Cached) > 0}
 		next.plan, next.input, err = r.Planner.Plan(ctx, view)
 		refused := errors.As(err, new(finding.List))
 		if len(view.Cached) == 0 || (err != nil && !refused) {

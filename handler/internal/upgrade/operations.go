@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
@@ -26,7 +27,7 @@ func (r *Reconciler) pollUpdates(ctx context.Context) (anyEnded bool, failed err
 			r.Log.Info("the update no longer matters", "object", op.Object.String(), "update", op.UpdateID)
 			op.Retry()
 		case step.Failed:
-			op.End(r.Now())
+			r.Record.Run.FailOperation(op, r.Now())
 			failed = joinSentences(failed, err)
 		}
 		anyEnded = true
@@ -63,10 +64,20 @@ func (r *Reconciler) finishOperations(ctx context.Context, p plan.Plan) error {
 				continue
 			}
 		}
+		if retargeted(p, op) {
+			r.Record.Run.FailOperation(op, r.Now())
+			continue
+		}
 		r.Notify(r.State.FinishOperation(r.Record, op, r.Now()))
 	}
 	r.Record.Run.Await(r.awaited(p), r.Now())
 	return nil
+}
+
+// retargeted reports whether a group's step has left the plan only because the group has a new target.
+func retargeted(p plan.Plan, op *run.Operation) bool {
+	isGroup := op.Kind == plan.ManagedGroup || op.Kind == plan.ScalingGroup
+	return isGroup && slices.ContainsFunc(p.Steps(), func(s plan.Step) bool { return s.Object == op.Object && s.Kubernetes == op.Kubernetes })
 }
 
 // awaited lists the objects of the first stage that EKS is updating without a recorded update of the run.

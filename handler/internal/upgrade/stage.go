@@ -42,6 +42,9 @@ func (r *Reconciler) advance(ctx context.Context, next planned, drainUntil time.
 	if len(slots.due) == 0 {
 		return waits, nil
 	}
+	if next.partial && slots.due[0].Kind == plan.ControlPlane {
+		return nil, errNeedsCompleteRead
+	}
 
 	runner := stageRunner{executors: r.Executors, session: &step.Session{
 		Plan:   next.input,

@@ -4,6 +4,7 @@ package upgrade
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -113,7 +114,16 @@ func (r *Reconciler) reconcile(ctx context.Context, in Input) (Result, error) {
 		return Result{Waits: run.Waits{*wait}}, nil
 	}
 
-	next, err := r.observeAndPlan(ctx, in)
+	result, err := r.work(ctx, in, !current.Checked)
+	if errors.Is(err, errNeedsCompleteRead) {
+		return r.work(ctx, in, true)
+	}
+	return result, err
+}
+
+// work observes, plans, and works on the plan's first stage.
+func (r *Reconciler) work(ctx context.Context, in Input, completeRead bool) (Result, error) {
+	next, err := r.observeAndPlan(ctx, in, completeRead)
 	if err != nil {
 		return Result{}, err
 	}
