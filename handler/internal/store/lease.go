@@ -9,27 +9,30 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
-// LeaseTerm outlasts any invocation, so that a holder has stopped acting before another starts.
+// LeaseTerm outlasts any invocation, so that one has stopped acting before the next starts.
 const LeaseTerm = 75 * time.Second
 
-// ErrLeased means that another invocation is at work on the same thing.
+// ErrLeased means that another invocation has the lease, or changed the item first.
 var ErrLeased = errors.New("another invocation is working on the cluster: try again in a minute or two")
 
-// Lease is the sole right to act on a cluster and change its state. A holder that overstays
-// cannot overwrite its successor.
+// Lease lets one invocation alone act on a cluster and change its state. Once it has expired and
+// another invocation has taken it, its writes fail.
 type Lease struct {
 	*run.State
 	table Table
-	// write's next revision stays the same until a write is known to have landed.
+	// write's next revision stays the same until a write is known to have taken effect.
 	write write
 }
 
 // Lease takes the cluster's lease, or returns ErrLeased.
-func (t Table) Lease(ctx context.Context, cluster string) (_ *Lease, err error) {
-	l := &Lease{State: run.NewState(), table: t, write: write{key: clusterPrefix + cluster, next: rand.Text()}}
-	if l.write.read, err = Get(ctx, t, l.write.key, l.State); err != nil {
+func (t Table) Lease(ctx context.Context, cluster string) (*Lease, error) {
+	key := clusterPrefix + cluster
+	state := run.NewState()
+	revision, err := Get(ctx, t, key, state)
+	if err != nil {
 		return nil, err
 	}
+	l := &Lease{State: state, table: t, write: write{key: key, read: revision, next: rand.Text()}}
 	now := t.Now()
 	if now.Before(l.LeasedUntil) {
 		return nil, ErrLeased
@@ -45,7 +48,8 @@ func (t Table) Lease(ctx context.Context, cluster string) (_ *Lease, err error) 
 func (l *Lease) Save(ctx context.Context) error {
 	err := put(ctx, l.table, l.write, l.State)
 	if err == nil {
-		l.write.read, l.write.next = l.write.next, rand.Text()
+		l.write.read = l.write.next
+		l.write.next = rand.Text()
 	}
 	return err
 }

@@ -8,7 +8,7 @@ import (
 
 type option = func(*dynamodb.Options)
 
-// Memory stands in for the table where none is installed. It has one writer, so it checks no conditions.
+// Memory replaces the table where none is installed. It has one writer, so it checks no conditions.
 type Memory map[string]item
 
 // GetItem implements [API].

@@ -104,7 +104,7 @@ func encode[T any](w write, value *T) (item, error) {
 	return stored, nil
 }
 
-// Put writes an item whatever it held before, for DynamoDB to delete after its lifetime.
+// Put writes an item whatever it contained before, for DynamoDB to delete after its lifetime.
 func Put[T any](ctx context.Context, t Table, key string, lifetime time.Duration, value *T) error {
 	stored, err := encode(write{key: key, next: rand.Text(), expires: t.Now().Add(lifetime)}, value)
 	if err != nil {

@@ -11,17 +11,24 @@ import (
 // whether there is anything to write. An item with a lifetime is deleted that long after its last write.
 func Update[T any](ctx context.Context, t Table, key string, lifetime time.Duration, change func(*T) bool) error {
 	const attempts = 5
-	err := ErrLeased
-	for i := 0; i < attempts && errors.Is(err, ErrLeased); i++ {
+	for range attempts {
 		var value T
-		w := write{key: key, next: rand.Text()}
-		if w.read, err = Get(ctx, t, key, &value); err != nil || !change(&value) {
+		revision, err := Get(ctx, t, key, &value)
+		if err != nil {
 			return err
 		}
+		changed := change(&value)
+		if !changed {
+			return nil
+		}
+		w := write{key: key, read: revision, next: rand.Text()}
 		if lifetime > 0 {
 			w.expires = t.Now().Add(lifetime)
 		}
 		err = put(ctx, t, w, &value)
+		if !errors.Is(err, ErrLeased) {
+			return err
+		}
 	}
-	return err
+	return ErrLeased
 }
