@@ -3,6 +3,7 @@
 package runlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
@@ -55,19 +55,40 @@ func (s *Stream) Write(line []byte) (int, error) {
 	for i := len(s.events) - 1; i >= 0 && *s.events[i].Timestamp > at; i-- {
 		s.events[i].Timestamp = &at
 	}
-	s.events = append(s.events, types.InputLogEvent{Message: aws.String(strings.TrimSpace(string(line))), Timestamp: &at})
+	for _, message := range messages(strings.TrimSpace(string(line))) {
+		s.events = append(s.events, types.InputLogEvent{Message: &message, Timestamp: &at})
+	}
 	return len(line), nil
 }
 
-// Flush sends the lines, creating the stream if this is its first use.
+// Flush sends the lines in order, and returns the first error. The last lines say how the invocation
+// ended, so a batch that fails does not stop the later ones, and half of the time is kept for the last.
 func (s *Stream) Flush(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.events) == 0 {
+	all := batches(s.events)
+	s.events = nil
+	if len(all) == 0 {
 		return nil
 	}
-	batch := &cloudwatchlogs.PutLogEventsInput{LogGroupName: &s.Group, LogStreamName: &s.Name, LogEvents: s.events}
-	s.events = nil
+
+	firstHalf := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		firstHalf, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	last := len(all) - 1
+	var err error
+	for _, batch := range all[:last] {
+		err = cmp.Or(err, s.put(firstHalf, batch))
+	}
+	return cmp.Or(err, s.put(ctx, all[last]))
+}
+
+// put sends one batch, and creates the stream if this is its first use.
+func (s *Stream) put(ctx context.Context, events []types.InputLogEvent) error {
+	batch := &cloudwatchlogs.PutLogEventsInput{LogGroupName: &s.Group, LogStreamName: &s.Name, LogEvents: events}
 	_, err := s.API.PutLogEvents(ctx, batch)
 	if cloud.Missing(err) {
 		_, err = s.API.CreateLogStream(ctx, &cloudwatchlogs.CreateLogStreamInput{LogGroupName: &s.Group, LogStreamName: &s.Name})
