@@ -1,5 +1,5 @@
 // Package update follows EKS updates. Only the update itself tells how it went: a cluster
-// or a group is ACTIVE before one gets going, and ACTIVE again after it failed.
+// or a group is ACTIVE before an update starts, and ACTIVE again after it failed.
 package update
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -44,11 +43,11 @@ type Update struct {
 	Running bool
 	// Version is the Kubernetes version that the update leads to, if it names one.
 	Version string
-	// Failure is EKS's own account of an update that failed or was cancelled.
+	// Failure is EKS's reason for an update that failed or was cancelled, and what to do next.
 	Failure string
 }
 
-// ChangesVersion tells an update of a version from one of settings.
+// ChangesVersion reports whether the update changes a version, and not only settings.
 func (u Update) ChangesVersion() bool {
 	return u.Type == types.UpdateTypeVersionUpdate || u.Type == types.UpdateTypeVersionRollback || u.Type == types.UpdateTypeAddonUpdate
 }
@@ -76,7 +75,7 @@ func (c Client) Describe(ctx context.Context, subject Subject, id string) (Updat
 	switch out.Update.Status {
 	case types.UpdateStatusSuccessful:
 	case types.UpdateStatusFailed, types.UpdateStatusCancelled:
-		u.Failure = failure(out.Update)
+		u.Failure = explainFailure(out.Update)
 	default:
 		u.Running = true
 	}
@@ -101,22 +100,4 @@ func (c Client) History(ctx context.Context, subject Subject) ([]Update, error) 
 	})
 	slices.SortFunc(updates, func(a, b Update) int { return b.Created.Compare(a.Created) })
 	return updates, err
-}
-
-func failure(u *types.Update) string {
-	var details []string
-	for _, e := range u.Errors {
-		detail := fmt.Sprintf("%s: %s", e.ErrorCode, strings.TrimSuffix(aws.ToString(e.ErrorMessage), "."))
-		if len(e.ResourceIds) > 0 {
-			detail += " (" + strings.Join(e.ResourceIds, ", ") + ")"
-		}
-		if e.ErrorCode == types.ErrorCodePodEvictionFailure {
-			detail += "; EKS does not name the pod, so look for a disruption budget that allows no disruption, or set Nodes.Force"
-		}
-		details = append(details, detail)
-	}
-	if len(details) == 0 {
-		return fmt.Sprintf("its status is %s, and EKS gives no reason", u.Status)
-	}
-	return strings.Join(details, "; ")
 }
