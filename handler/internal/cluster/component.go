@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -27,7 +26,7 @@ type Component struct {
 	Namespace, Name string
 	DaemonSet       bool
 	Repository, Tag string
-	// Owner is the tool that manages it, if any. That tool would take back a change.
+	// Owner is the tool that manages it, if any. That tool would undo a change.
 	Owner    string
 	Replicas int32
 	// Outdated counts the pods that still run an earlier template. A pod that is yet to be created
@@ -36,8 +35,10 @@ type Component struct {
 	// Unavailable counts the pods that are missing or not Ready.
 	Unavailable int32
 
-	PodLabels                        labels.Set
-	Container, ResourceVersion, Undo string
+	PodLabels                  labels.Set
+	Container, ResourceVersion string
+	// Undo is the text of its UndoAnnotation, if it has one.
+	Undo string
 }
 
 // Kind is Deployment or DaemonSet.
@@ -54,13 +55,22 @@ func (c Component) String() string { return c.Namespace + "/" + c.Name }
 type Components []Component
 
 // All lists those that are one component.
-func (s Components) All(is string) Components {
-	return slices.DeleteFunc(slices.Clone(s), func(c Component) bool { return c.Is != is })
+func (s Components) All(is string) (matching Components) {
+	for _, c := range s {
+		if c.Is == is {
+			matching = append(matching, c)
+		}
+	}
+	return matching
 }
 
 // Updatable reports whether this is EKS's own kube-proxy or CoreDNS, which nothing else manages.
 func (c Component) Updatable() bool {
-	return (c.Is == KubeProxy || c.Is == CoreDNS) && c.Owner == "" && strings.HasSuffix(c.Repository, "/eks/"+c.Is) && c.Tag != ""
+	if c.Is != KubeProxy && c.Is != CoreDNS {
+		return false
+	}
+	eksImage := strings.HasSuffix(c.Repository, "/eks/"+c.Is) && c.Tag != ""
+	return eksImage && c.Owner == ""
 }
 
 // Version is the tag, spelt as the version of the EKS add-on that has the same image.
@@ -83,7 +93,7 @@ func (c Component) Behind(a addon.Addon) bool {
 	return err == nil && running.LessThan(declared)
 }
 
-// TagOf is the image of an add-on version. Up to 1.33, kube-proxy's has a word more.
+// TagOf is the image tag of an add-on version. Up to 1.33, kube-proxy's has "-minimal" in it.
 func (c Component) TagOf(v addon.Version) string {
 	if c.Is == KubeProxy && v.Minor() <= 33 {
 		return strings.Replace(string(v), "-eksbuild", "-minimal-eksbuild", 1)
@@ -91,5 +101,5 @@ func (c Component) TagOf(v addon.Version) string {
 	return string(v)
 }
 
-// Scaled reports whether there is a change to undo.
+// Scaled reports whether it has a note, and so a change of replicas to undo.
 func (c Component) Scaled() bool { return c.Undo != "" }

@@ -20,11 +20,11 @@ type ControlPlane struct {
 	Authentication types.AuthenticationMode
 	// StandardOnly means that the upgrade policy rules out extended support.
 	StandardOnly bool
-	// Issues are EKS's own account of its health.
+	// Issues are the health issues that EKS reports.
 	Issues []string
 }
 
-// Busy reports whether EKS is visibly at work on the cluster.
+// Busy reports whether the cluster's status is anything but ACTIVE.
 func (c ControlPlane) Busy() bool { return c.Status != types.ClusterStatusActive }
 
 // DeletingOrFailed reports whether the cluster will never be ACTIVE again.

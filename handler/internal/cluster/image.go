@@ -7,7 +7,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
-// Image is what an AMI's name and description give away.
+// Image is an AMI, with what its name and description say about it.
 type Image struct {
 	ID string
 	// Type is empty unless Amazon publishes the image. One built with Amazon's scripts has the same name.
@@ -51,7 +51,8 @@ type TemplateVersion struct {
 // WithImage is this version if it names the AMI already, and otherwise one still to be added.
 func (v TemplateVersion) WithImage(id string) TemplateVersion {
 	if id != v.ImageID {
-		v.Version, v.ImageID = "", id
+		v.Version = ""
+		v.ImageID = id
 	}
 	return v
 }

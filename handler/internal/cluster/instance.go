@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
@@ -40,14 +39,23 @@ func (i *Instance) Version() minor.Version {
 	return i.Image.Version
 }
 
+// Ready reports whether the instance has a node that is Ready.
 func (i *Instance) Ready() bool { return i.Node != nil && i.Node.Ready() }
 
+// Draining reports whether the instance has a node that is being drained.
 func (i *Instance) Draining() bool { return i.Node != nil && i.Node.Draining() }
 
-func Select(instances []*Instance, keep func(*Instance) bool) []*Instance {
-	return slices.DeleteFunc(slices.Clone(instances), func(i *Instance) bool { return i.Standby || !keep(i) })
+// Select lists the instances for which keep is true. It never lists one in standby.
+func Select(instances []*Instance, keep func(*Instance) bool) (selected []*Instance) {
+	for _, i := range instances {
+		if !i.Standby && keep(i) {
+			selected = append(selected, i)
+		}
+	}
+	return selected
 }
 
+// Capacity is the sum of the instances' weights.
 func Capacity(instances []*Instance) (sum int) {
 	for _, i := range instances {
 		sum += i.Weight
@@ -55,6 +63,7 @@ func Capacity(instances []*Instance) (sum int) {
 	return sum
 }
 
+// NodesOf lists the nodes of those instances that have one.
 func NodesOf(instances []*Instance) (nodes []*Node) {
 	for _, i := range instances {
 		if i.Node != nil {

@@ -28,10 +28,11 @@ type ManagedGroup struct {
 	Size, MaxUnavailable int
 	Issues               []Issue
 
+	// MinimalSurge is the update strategy in which EKS adds no nodes.
 	MinimalSurge bool
 }
 
-// Issue is EKS's own account of something wrong with a group.
+// Issue is a health issue that EKS reports for a group.
 type Issue struct {
 	Text string
 	// Temporary issues do not keep EKS from starting an update.
@@ -49,7 +50,7 @@ func (g ManagedGroup) Surge() int {
 // Custom reports whether the group's launch template names the AMI.
 func (g ManagedGroup) Custom() bool { return g.AMIType == types.AMITypesCustom }
 
-// Busy reports whether EKS is at work on the group.
+// Busy reports whether EKS is creating or updating the group.
 func (g ManagedGroup) Busy() bool {
 	return g.Status == types.NodegroupStatusCreating || g.Status == types.NodegroupStatusUpdating
 }

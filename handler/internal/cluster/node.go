@@ -30,14 +30,16 @@ func (n *Node) InstanceID() string {
 // Zone is the availability zone.
 func (n *Node) Zone() string { return n.Labels[corev1.LabelTopologyZone] }
 
-// Ready reports whether the node has finished starting: it is Ready, and no agent still holds it back.
+// Ready reports whether the node has finished starting: it is Ready, and has no taint that an agent removes once it runs.
 func (n *Node) Ready() bool {
 	ready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	return ready && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool {
-		return strings.HasSuffix(t.Key, "not-ready") || t.Key == "node.cloudprovider.kubernetes.io/uninitialized"
-	})
+	return ready && !slices.ContainsFunc(n.Spec.Taints, isStartupTaint)
+}
+
+func isStartupTaint(t corev1.Taint) bool {
+	return strings.HasSuffix(t.Key, "not-ready") || t.Key == "node.cloudprovider.kubernetes.io/uninitialized"
 }
 
 // ManagedGroup is the managed node group that the node belongs to, if any.

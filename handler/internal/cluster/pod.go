@@ -11,7 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// Pod is the little of a pod that a drain needs, so that tens of thousands fit in memory.
+// Pod is the small part of a pod that a drain needs, so that tens of thousands fit in memory.
 type Pod struct {
 	Namespace, Name, Node string
 	UID                   types.UID
@@ -35,36 +35,47 @@ type Pod struct {
 func (p *Pod) String() string { return p.Namespace + "/" + p.Name }
 
 // Daemon reports whether the pod belongs to its node, and so never moves.
-func (p *Pod) Daemon() bool { return p.Mirror || p.Owner != nil && p.Owner.Kind == "DaemonSet" }
+func (p *Pod) Daemon() bool { return p.Mirror || (p.Owner != nil && p.Owner.Kind == "DaemonSet") }
 
-// Movable reports whether the pod has to leave a node before that can go.
+// Movable reports whether the pod has to leave a node before the node is terminated.
 func (p *Pod) Movable() bool { return !p.Daemon() && !p.Stopped }
 
 // IgnoresCordons reports whether the scheduler may put the pod on a cordoned node.
 func (p *Pod) IgnoresCordons() bool {
 	return slices.ContainsFunc(p.Tolerations, func(t corev1.Toleration) bool {
-		return (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule) &&
-			(t.Key == corev1.TaintNodeUnschedulable || t.Key == "" && t.Operator == corev1.TolerationOpExists)
+		matchesEffect := t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule
+		matchesAnyKey := t.Key == "" && t.Operator == corev1.TolerationOpExists
+		return matchesEffect && (matchesAnyKey || t.Key == corev1.TaintNodeUnschedulable)
 	})
 }
 
 // NewPod keeps what matters of a pod.
 func NewPod(p *corev1.Pod) *Pod {
 	pod := &Pod{
-		Namespace: p.Namespace, Name: p.Name, Node: p.Spec.NodeName, UID: p.UID, Labels: p.Labels,
-		Created: p.CreationTimestamp, Deleted: p.DeletionTimestamp, Owner: metav1.GetControllerOf(p),
+		Namespace:   p.Namespace,
+		Name:        p.Name,
+		Node:        p.Spec.NodeName,
+		UID:         p.UID,
+		Labels:      p.Labels,
+		Created:     p.CreationTimestamp,
+		Deleted:     p.DeletionTimestamp,
+		Owner:       metav1.GetControllerOf(p),
 		Requests:    resourcehelper.PodRequests(p, resourcehelper.PodResourcesOptions{}),
-		Tolerations: p.Spec.Tolerations, Affinity: nodeaffinity.GetRequiredNodeAffinity(p),
+		Tolerations: p.Spec.Tolerations,
+		Affinity:    nodeaffinity.GetRequiredNodeAffinity(p),
 	}
 	_, pod.Mirror = p.Annotations[corev1.MirrorPodAnnotationKey]
+	finished := p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed
 	// The kubelet ends the grace period once it has stopped the containers.
-	pod.Stopped = p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed ||
-		p.DeletionGracePeriodSeconds != nil && *p.DeletionGracePeriodSeconds == 0
+	gracePeriodOver := p.DeletionGracePeriodSeconds != nil && *p.DeletionGracePeriodSeconds == 0
+	pod.Stopped = finished || gracePeriodOver
 	pod.Ready = slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
 	for _, v := range p.Spec.Volumes {
-		pod.LocalData = pod.LocalData || v.EmptyDir != nil
+		if v.EmptyDir != nil {
+			pod.LocalData = true
+		}
 		if v.PersistentVolumeClaim != nil {
 			pod.Claims = append(pod.Claims, v.PersistentVolumeClaim.ClaimName)
 		}

@@ -6,8 +6,10 @@ type Pool struct {
 	AutoMode bool
 	// Fixed says why the pool will not follow the control plane. It is empty if it will.
 	Fixed string
-	// DriftBlocked means that our budget keeps it from replacing drifted nodes.
+	// DriftBlocked means that we added a NodePool disruption budget that allows no replacement for drift.
 	DriftBlocked bool
+	// Undo is the text of its UndoAnnotation, if it has one.
+	Undo string
 	// Alias names its AMIs, as al2023@v20260101. Karpenter looks it up for the control plane's minor.
 	Alias string
 	// Role is the name of its nodes' IAM role, or else Profile that of their instance profile.
@@ -19,9 +21,9 @@ type Pool struct {
 	// ResourceVersion and HasAnnotations are needed to patch it.
 	ResourceVersion string
 	HasAnnotations  bool
-	// DriftBudget is the index of the last budget that looks like ours, or -1.
+	// DriftBudget is the index of the last disruption budget that looks like ours, or -1.
 	DriftBudget int
 }
 
-// CanBlockDrift reports whether the pool would replace its nodes at every hop, and is ours to stop.
+// CanBlockDrift reports whether the pool would replace its nodes at every hop, and we can stop that.
 func (p Pool) CanBlockDrift() bool { return !p.AutoMode && p.Fixed == "" }

@@ -13,9 +13,6 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
-// UndoTagPrefix begins the tags in which a group's temporary changes are noted.
-const UndoTagPrefix = "eks-upgrade/"
-
 // AZRebalance is the Auto Scaling process that terminates instances, undrained, to balance the zones.
 const AZRebalance = "AZRebalance"
 
@@ -31,7 +28,7 @@ type ScalingGroup struct {
 	Suspended         []string
 	// Launches is how it starts instances: one way, or several in a mixed instances policy.
 	Launches []*Launch
-	// Instances leaves out those that are on their way out.
+	// Instances leaves out those that are terminating, detaching or in the warm pool.
 	Instances []*Instance
 
 	Tags        map[string]string
@@ -57,7 +54,8 @@ func (g *ScalingGroup) Versions() (lowest, highest minor.Version) {
 	for _, l := range g.Launches {
 		known = append(known, l.Image.Version)
 	}
-	if known = slices.DeleteFunc(known, func(v minor.Version) bool { return v == 0 }); len(known) == 0 {
+	known = slices.DeleteFunc(known, func(v minor.Version) bool { return v == 0 })
+	if len(known) == 0 {
 		return 0, 0
 	}
 	return slices.Min(known), slices.Max(known)
@@ -73,7 +71,8 @@ func (g *ScalingGroup) ActiveInstances() []*Instance {
 
 // Serving counts the instances that are not in standby, and lists their nodes.
 func (g *ScalingGroup) Serving() (int, []*Node) {
-	return len(g.ActiveInstances()), NodesOf(g.ActiveInstances())
+	active := g.ActiveInstances()
+	return len(active), NodesOf(active)
 }
 
 // Changed reports whether the group has a temporary change.
@@ -90,9 +89,11 @@ func (g *ScalingGroup) Changed() bool {
 func (g *ScalingGroup) WouldLaunch(i *Instance) bool {
 	return slices.ContainsFunc(g.Launches, func(l *Launch) bool {
 		_, err := strconv.Atoi(i.Template.Version)
-		sameVersion := err != nil || i.Template.Version == l.Version
+		numbered := err == nil // $Latest and $Default do not say what they meant at the launch.
+		sameVersion := !numbered || i.Template.Version == l.Version
 		sameImage := i.ImageID == "" || l.Image.ID == "" || i.ImageID == l.Image.ID
-		return i.Configuration == l.Configuration && i.Template.ID == l.ID && sameVersion && sameImage
+		sameSource := i.Configuration == l.Configuration && i.Template.ID == l.ID
+		return sameSource && sameVersion && sameImage
 	})
 }
 

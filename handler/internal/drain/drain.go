@@ -109,6 +109,11 @@ func (d Drainer) Run(ctx context.Context, nodes []*cluster.Node, deadline time.T
 // begin cordons the nodes, and returns them in the order in which their drains began.
 // A PDB's few disruptions go to the first, so that nodes finish one after another.
 func (d Drainer) begin(ctx context.Context, nodes []*cluster.Node) ([]*nodeDrain, error) {
+	for _, n := range nodes { // Edit would cordon the other nodes, for a drain that cannot start.
+		if _, err := n.ReadMarks(); err != nil {
+			return nil, err
+		}
+	}
 	if err := d.Kube.Edit(ctx, kube.BeginDrain(d.Now(), d.Manual), nodes...); err != nil {
 		return nil, err
 	}

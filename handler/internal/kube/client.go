@@ -4,7 +4,6 @@ package kube
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -37,23 +36,35 @@ func Connect(ctx context.Context, cfg aws.Config, cluster, endpoint string, tran
 		return nil, fmt.Errorf("signing a Kubernetes token: %w", err)
 	}
 	config := &rest.Config{
-		Host: endpoint, BearerToken: token, Transport: transport, Timeout: requestTimeout,
-		UserAgent: "eks-upgrade", QPS: -1, WarningHandler: rest.NoWarnings{},
+		Host:           endpoint,
+		BearerToken:    token,
+		Transport:      transport,
+		Timeout:        requestTimeout,
+		UserAgent:      "eks-upgrade",
+		QPS:            -1,
+		WarningHandler: rest.NoWarnings{},
 	}
 	web, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{transport: transport}
-	var dynamicErr, metadataErr error
-	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, web)
-	c.Metadata, metadataErr = metadata.NewForConfigAndClient(config, web)
+	dynamicClient, err := dynamic.NewForConfigAndClient(config, web)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(config, web)
+	if err != nil {
+		return nil, err
+	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	c.Interface, err = kubernetes.NewForConfigAndClient(config, web)
-	return c, errors.Join(err, dynamicErr, metadataErr)
+	typedClient, err := kubernetes.NewForConfigAndClient(config, web)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{Interface: typedClient, Dynamic: dynamicClient, Metadata: metadataClient, transport: transport}, nil
 }
 
-// Close drops the connections, which a warm function would otherwise pile up.
+// Close drops the connections, which a warm function would otherwise accumulate.
 func (c *Client) Close() {
 	if t, ok := c.transport.(*http.Transport); ok {
 		t.CloseIdleConnections()

@@ -17,24 +17,15 @@ const pageSize = 500
 func Each[Item any, List runtime.Object](
 	ctx context.Context, what string, list func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, visit func(*Item),
 ) error {
-	for options.Limit = pageSize; ; {
+	options.Limit = pageSize
+	for {
 		page, err := list(ctx, options)
 		if apierrors.IsRequestEntityTooLargeError(err) && options.Limit > 1 {
 			options.Limit = (options.Limit + 3) / 4
 			continue
 		}
 		if err == nil {
-			err = meta.EachListItem(page, func(o runtime.Object) error {
-				item, ok := any(o).(*Item)
-				if !ok {
-					return fmt.Errorf("the list holds a %T", o)
-				}
-				visit(item)
-				return nil
-			})
-		}
-		if err == nil {
-			options.Continue, err = meta.NewAccessor().Continue(page)
+			options.Continue, err = visitPage(page, visit)
 		}
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", what, err)
@@ -43,6 +34,22 @@ func Each[Item any, List runtime.Object](
 			return nil
 		}
 	}
+}
+
+// visitPage visits a page's items, and returns the token of the next page.
+func visitPage[Item any](page runtime.Object, visit func(*Item)) (next string, _ error) {
+	err := meta.EachListItem(page, func(o runtime.Object) error {
+		item, ok := any(o).(*Item)
+		if !ok {
+			return fmt.Errorf("the list contains a %T", o)
+		}
+		visit(item)
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return meta.NewAccessor().Continue(page)
 }
 
 // All returns every item of a list.

@@ -12,7 +12,9 @@ import (
 // Nodes lists all nodes.
 func (c *Client) Nodes(ctx context.Context) (nodes []*cluster.Node, _ error) {
 	err := Each(ctx, "nodes", c.CoreV1().Nodes().List, metav1.ListOptions{}, func(n *corev1.Node) {
-		n.ManagedFields, n.Status.Images = nil, nil
+		// These two are most of a node's size.
+		n.ManagedFields = nil
+		n.Status.Images = nil
 		nodes = append(nodes, &cluster.Node{Node: *n})
 	})
 	return nodes, err

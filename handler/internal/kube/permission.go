@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -15,23 +14,39 @@ import (
 // Permission is one thing that RBAC may allow. Resource may name a subresource after a slash.
 type Permission struct{ Verb, Group, Resource, Namespace, Name string }
 
-func (r Permission) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Verb, r.Resource, strings.Trim(r.Namespace+"/"+r.Name, "/")))
+func (p Permission) String() string {
+	object := strings.Trim(p.Namespace+"/"+p.Name, "/")
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s", p.Verb, p.Resource, object))
 }
 
-// MissingPermissions returns those of the rights that the caller does not have. It changes nothing.
-func (c *Client) MissingPermissions(ctx context.Context, rights []Permission) ([]Permission, error) {
-	lacking, err := parallel.Map(ctx, rights, func(ctx context.Context, r Permission) (Permission, error) {
-		resource, subresource, _ := strings.Cut(r.Resource, "/")
-		review, err := c.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: r.Verb, Group: r.Group, Resource: resource, Subresource: subresource, Namespace: r.Namespace, Name: r.Name,
-			}},
-		}, metav1.CreateOptions{})
-		if err != nil || review.Status.Allowed {
-			return Permission{}, err
+// MissingPermissions returns those of the permissions that the caller does not have. It changes nothing.
+func (c *Client) MissingPermissions(ctx context.Context, permissions []Permission) (missing []Permission, _ error) {
+	allowed, err := parallel.Map(ctx, permissions, c.allowed)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range permissions {
+		if !allowed[i] {
+			missing = append(missing, p)
 		}
-		return r, nil
-	})
-	return slices.DeleteFunc(lacking, func(r Permission) bool { return r == Permission{} }), err
+	}
+	return missing, nil
+}
+
+func (c *Client) allowed(ctx context.Context, p Permission) (bool, error) {
+	resource, subresource, _ := strings.Cut(p.Resource, "/")
+	attributes := &authorizationv1.ResourceAttributes{
+		Verb:        p.Verb,
+		Group:       p.Group,
+		Resource:    resource,
+		Subresource: subresource,
+		Namespace:   p.Namespace,
+		Name:        p.Name,
+	}
+	request := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes}}
+	review, err := c.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, request, metav1.CreateOptions{})
+	if err != nil {
+		return false, err
+	}
+	return review.Status.Allowed, nil
 }

@@ -8,108 +8,205 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
-// capacityTracker is a group and its ledger. Capacity is only ever changed by a difference, and instances
-// are terminated by ID, so that what others do to the group meanwhile stands.
+// capacityTracker changes a group's sizes, and tracks in its tags how much of them is surge. Capacity is only
+// changed by a difference, and instances are terminated by ID, so what others do to the group meanwhile stays.
 type capacityTracker struct {
-	asg.Client
-	*cluster.ScalingGroup
-	rollState
-	// filled is the capacity that had instances at the last refresh.
-	filled int
+	client asg.Client
+	group  *cluster.ScalingGroup
+	// state and maxSize are the values of rollTag and maxTag.
+	state   rollState
+	maxSize maxSizeChange
+	// launched is the capacity that had instances at the last refresh.
+	launched int
 }
 
-// open reads the ledger, and settles what an invocation that died had intended.
-func open(c asg.Client, g *cluster.ScalingGroup) (a *capacityTracker, found bool) {
-	a = &capacityTracker{Client: c, ScalingGroup: g}
-	a.rollState, found = read[rollState](g, rollTag)
-	if len(a.Resizing) == 2 && g.Desired != a.Resizing[0] {
-		a.SurgeCapacity += a.Resizing[1] - a.Resizing[0]
+// newCapacityTracker also finds out whether a change happened that a crashed invocation had intended.
+func newCapacityTracker(c asg.Client, g *cluster.ScalingGroup, found notes) *capacityTracker {
+	state := found.state
+	if len(state.Resizing) == 2 {
+		from, to := state.Resizing[0], state.Resizing[1]
+		if g.Desired != from {
+			state.SurgeCapacity += to - from
+		}
 	}
-	if a.Repaying != "" && !slices.ContainsFunc(g.Instances, func(i *cluster.Instance) bool { return i.ID == a.Repaying }) {
-		a.SurgeCapacity -= a.Weight
+	stillThere := slices.ContainsFunc(g.Instances, func(i *cluster.Instance) bool { return i.ID == state.Decrementing })
+	if state.Decrementing != "" && !stillThere {
+		state.SurgeCapacity -= state.Weight
 	}
-	a.Format, a.Resizing, a.Repaying, a.Weight = tagFormat, nil, "", 0
-	return a, found
+	state.Format = cluster.NoteFormat
+	state.clearIntention()
+	return &capacityTracker{client: c, group: g, state: state, maxSize: found.maxSize}
 }
 
-func (a *capacityTracker) save(ctx context.Context) error {
-	return write(ctx, a.Client, a.ScalingGroup, rollTag, a.rollState)
+func (s *rollState) clearIntention() {
+	s.Resizing = nil
+	s.Decrementing = ""
+	s.Weight = 0
+}
+
+func (t *capacityTracker) save(ctx context.Context) error {
+	return writeTag(ctx, t.client, t.group, rollTag, t.state)
+}
+
+func (t *capacityTracker) saveMaxSize(ctx context.Context, before int, ours ...int) error {
+	t.maxSize = maxSizeChange{Format: cluster.NoteFormat, Before: before, Ours: ours}
+	return writeTag(ctx, t.client, t.group, maxTag, t.maxSize)
+}
+
+// originalMax is the maximum without our change. If someone else has set the maximum since, it is theirs.
+func (t *capacityTracker) originalMax() (size int, changedByUs bool) {
+	if slices.Contains(t.maxSize.Ours, t.group.Max) {
+		return t.maxSize.Before, true
+	}
+	return t.group.Max, false
+}
+
+// launchedDuringRoll is also true of an instance so new that EC2 does not list it yet.
+func (t *capacityTracker) launchedDuringRoll(i *cluster.Instance) bool {
+	return i.Launched.IsZero() || i.Launched.Unix() >= t.state.Began
+}
+
+// inherit counts as surge what an earlier roll had to leave behind.
+func (t *capacityTracker) inherit(ctx context.Context, s run.Surplus) error {
+	if !s.StillApplies(t.group) {
+		return nil
+	}
+	t.state.SurgeCapacity = s.Capacity
+	if s.Max == s.MaxBefore {
+		return nil
+	}
+	return t.saveMaxSize(ctx, s.MaxBefore, s.Max)
 }
 
 // refresh reads the sizes again, just before they are written. Others set them too.
-func (a *capacityTracker) refresh(ctx context.Context) error {
-	now, err := a.Describe(ctx, a.Name)
-	if now != nil {
-		a.Min = now.Min
-		a.Max = now.Max
-		a.Desired = now.Desired
-		a.filled = cluster.Capacity(now.ActiveInstances())
+func (t *capacityTracker) refresh(ctx context.Context) error {
+	current, err := t.client.Describe(ctx, t.group.Name)
+	if current != nil {
+		t.group.Min = current.Min
+		t.group.Max = current.Max
+		t.group.Desired = current.Desired
+		t.launched = cluster.Capacity(current.ActiveInstances())
 	}
 	return err
 }
 
-// resize adds to the desired capacity, lifting the maximum if it is in the way, or takes off it.
-// It takes off only what has no instance: Auto Scaling would terminate one undrained.
-func (a *capacityTracker) resize(ctx context.Context, by int) error {
-	if err := a.refresh(ctx); err != nil {
+// resize changes the desired capacity by a difference, and raises the maximum if that is too low.
+// It removes only capacity that has no instance: Auto Scaling would terminate one without a drain.
+func (t *capacityTracker) resize(ctx context.Context, by int) error {
+	if err := t.refresh(ctx); err != nil {
 		return err
 	}
+	g := t.group
 	if by < 0 { // An instance may have launched since the group was read.
-		by = min(0, max(by, a.filled-a.Desired))
+		unfilled := max(0, g.Desired-t.launched)
+		by = max(by, -unfilled)
 	}
-	to := max(a.Desired+by, a.Min)
-	if to == a.Desired {
+	from := g.Desired
+	to := max(from+by, g.Min)
+	if to == from {
 		return nil
 	}
-	if to > a.Max {
-		c, noted := read[maxSizeChange](a.ScalingGroup, maxTag)
-		if !noted || !slices.Contains(c.Ours, a.Max) {
-			c = maxSizeChange{Format: tagFormat, Before: a.Max}
-		}
-		c.Ours = []int{a.Max, to}
-		if err := write(ctx, a.Client, a.ScalingGroup, maxTag, c); err != nil {
+	if to > g.Max {
+		before, _ := t.originalMax()
+		if err := t.saveMaxSize(ctx, before, g.Max, to); err != nil {
 			return err
 		}
 	}
-	a.Resizing = []int{a.Desired, to}
-	if err := a.save(ctx); err != nil {
+	t.state.Resizing = []int{from, to}
+	if err := t.save(ctx); err != nil {
 		return err
 	}
-	if err := a.SetDesired(ctx, a.ScalingGroup, to); err != nil {
+	if err := t.client.SetDesired(ctx, g, to); err != nil {
 		return err
 	}
-	a.SurgeCapacity, a.Desired, a.Max, a.Resizing = a.SurgeCapacity+to-a.Desired, to, max(a.Max, to), nil
-	return a.save(ctx)
+	g.Desired = to
+	g.Max = max(g.Max, to)
+	t.state.SurgeCapacity += to - from
+	t.state.clearIntention()
+	return t.save(ctx)
 }
 
-// cancelLaunches repays with capacity that has no instance yet.
-func (a *capacityTracker) cancelLaunches(ctx context.Context) error {
-	if unfilled := min(a.SurgeCapacity, a.Desired-cluster.Capacity(a.ActiveInstances())); unfilled > 0 {
-		return a.resize(ctx, -unfilled)
+// cancelLaunches removes the surge that has no instance yet.
+func (t *capacityTracker) cancelLaunches(ctx context.Context) error {
+	unfilled := t.group.Desired - cluster.Capacity(t.group.ActiveInstances())
+	if cancel := min(t.state.SurgeCapacity, unfilled); cancel > 0 {
+		return t.resize(ctx, -cancel)
 	}
 	return nil
 }
 
-// remove terminates an instance. If it does not repay, Auto Scaling launches another.
-func (a *capacityTracker) remove(ctx context.Context, i *cluster.Instance, repay bool) error {
-	if repay && a.Desired-i.Weight < a.Min {
-		repay, a.SurgeCapacity = false, max(0, a.Desired-a.Min) // Others have claimed the surge, by raising the minimum.
+// terminate terminates an instance. With decrement that reduces the surge; without, Auto Scaling launches another.
+func (t *capacityTracker) terminate(ctx context.Context, i *cluster.Instance, decrement bool) error {
+	g := t.group
+	if decrement && g.Desired-i.Weight < g.Min {
+		// Someone has raised the minimum, so the capacity up to it is theirs now.
+		decrement = false
+		t.state.SurgeCapacity = max(0, g.Desired-g.Min)
 	}
-	if repay {
-		a.Repaying, a.Weight = i.ID, i.Weight
+	if decrement {
+		t.state.Decrementing = i.ID
+		t.state.Weight = i.Weight
 	}
-	if err := a.save(ctx); err != nil {
+	if err := t.save(ctx); err != nil {
 		return err
 	}
-	if err := a.Terminate(ctx, i.ID, repay); cloud.HasCode(err, "ValidationError") {
-		a.Repaying, a.Weight = "", 0 // It may be gone all the same, which has repaid nothing.
-		return errors.Join(err, a.save(ctx))
-	} else if err != nil {
+	err := t.client.Terminate(ctx, i.ID, decrement)
+	if cloud.HasCode(err, "ValidationError") {
+		t.state.clearIntention() // Someone else may have terminated it, which did not reduce the surge.
+		return errors.Join(err, t.save(ctx))
+	}
+	if err != nil {
 		return err
 	}
-	a.Instances = slices.DeleteFunc(a.Instances, func(other *cluster.Instance) bool { return other == i })
-	a.SurgeCapacity, a.Desired, a.Repaying, a.Weight = a.SurgeCapacity-a.Weight, a.Desired-a.Weight, "", 0
-	return a.save(ctx)
+	g.Instances = slices.DeleteFunc(g.Instances, func(other *cluster.Instance) bool { return other == i })
+	if decrement {
+		g.Desired -= i.Weight
+		t.state.SurgeCapacity -= i.Weight
+	}
+	t.state.clearIntention()
+	return t.save(ctx)
+}
+
+// suspendRebalance saves the state, and suspends AZRebalance unless it is suspended or the group is empty.
+func (t *capacityTracker) suspendRebalance(ctx context.Context) error {
+	needed := t.group.Desired > 0 && !slices.Contains(t.group.Suspended, cluster.AZRebalance)
+	if !needed {
+		return t.save(ctx)
+	}
+	t.state.Suspended = true
+	if err := t.save(ctx); err != nil {
+		return err
+	}
+	return t.client.SuspendRebalance(ctx, t.group)
+}
+
+// resumeRebalance resumes AZRebalance if we suspended it.
+func (t *capacityTracker) resumeRebalance(ctx context.Context) error {
+	if !t.state.Suspended {
+		return nil
+	}
+	return t.client.ResumeRebalance(ctx, t.group)
+}
+
+// restore lowers the maximum as far as the desired capacity allows, and resumes AZRebalance.
+// It returns the surge that is left.
+func (t *capacityTracker) restore(ctx context.Context) (run.Surplus, error) {
+	if err := t.refresh(ctx); err != nil {
+		return run.Surplus{}, err
+	}
+	g := t.group
+	before, changedByUs := t.originalMax()
+	left := run.Surplus{Capacity: t.state.SurgeCapacity, Desired: g.Desired, Max: g.Max, MaxBefore: before}
+	if changedByUs {
+		left.Max = max(before, g.Desired)
+	}
+	if left.Max != g.Max {
+		if err := t.client.SetMax(ctx, g, left.Max); err != nil {
+			return left, err
+		}
+	}
+	return left, t.resumeRebalance(ctx)
 }

@@ -10,123 +10,172 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 )
 
-// toDrain lists the instances to drain: those under way, and as many more as have a Ready replacement.
-// With neither victims nor anything to wait for, the roll is over.
-func (r *Roll) toDrain(ctx context.Context) (toDrain []*cluster.Instance, waiting string, _ error) {
-	toDrain = cluster.Select(r.Instances, func(i *cluster.Instance) bool {
-		return i.Draining() && (slices.Contains(r.old, i) || !i.Node.Marks().Manual)
-	})
+// replace acts on the choice of instances. With neither a node to drain nor anything to wait for, the roll is over.
+func (r *Roll) replace(ctx context.Context) (Status, error) {
+	chosen := r.choose()
+	unfinished := len(r.old) > 0 || r.capacity.state.SurgeCapacity > 0
+	status := Status{Drain: cluster.NodesOf(chosen.toDrain)}
+	switch {
+	case chosen.withoutNode != nil:
+		status.Waiting = "instance " + chosen.withoutNode.ID + " to terminate"
+		return status, r.terminate(ctx, chosen.withoutNode)
+	case len(chosen.toDrain) > 0:
+		return status, nil
+	case r.missingCapacity() > 0:
+		return Status{Waiting: fmt.Sprintf("new nodes to be Ready (%d old left)", len(r.old))}, nil
+	case r.Paused && unfinished:
+		return Status{Waiting: "the health gate"}, nil
+	case len(r.old) > 0:
+		return Status{Waiting: "one more new node, to make room"}, r.addRoom(ctx, chosen.unschedulablePod)
+	case r.mustBalanceZones():
+		// The emptiest zone gets the new node. Removing this surge then drains one in the fullest.
+		r.capacity.state.AddedForBalance++
+		return Status{Waiting: "a node in its emptiest zone"}, r.capacity.resize(ctx, r.upToDate[0].Weight)
+	default:
+		return Status{}, nil
+	}
+}
+
+// choice is the instances that can go now.
+type choice struct {
+	toDrain []*cluster.Instance
+	// withoutNode is an old instance that never joined, so it needs no drain.
+	withoutNode *cluster.Instance
+	// unschedulablePod kept an instance out of toDrain, because no node has room for it.
+	unschedulablePod *cluster.Pod
+}
+
+// choose picks the instances that are being drained, and as many more as have a Ready replacement. It changes nothing.
+func (r *Roll) choose() (c choice) {
+	c.toDrain = cluster.Select(r.Group.Instances, r.beingDrained)
+	if r.Paused {
+		return c
+	}
+	room := r.roomLeft()
+	surge := r.capacity.state.SurgeCapacity
+	serving := cluster.Capacity(r.old) + cluster.Capacity(cluster.Select(r.upToDate, (*cluster.Instance).Ready))
+	normalSize := r.Group.Desired - surge
+	// The last old instances are not replaced. In one batch with the others, they would change which zones get the replacements.
+	toBeReplaced := cluster.Capacity(r.old) - surge
+	newNodesWork := launchWorks(r.Group, r.upToDate)
+
+	for candidates := r.candidates(c.toDrain); len(candidates) > 0; candidates = candidates[1:] {
+		draining := cluster.Capacity(c.toDrain)
+		if toBeReplaced > 0 && draining >= toBeReplaced {
+			break
+		}
+		slices.SortStableFunc(candidates, r.preference(c.toDrain))
+		i := candidates[0]
+		spare := serving - draining - normalSize
+		hasReplacement := newNodesWork && i.Weight <= spare
+		// Without surge, one instance at a time goes before its replacement comes.
+		goesFirst := r.Surge.None() && spare >= 0 && len(c.toDrain) == 0
+		if !hasReplacement && !goesFirst {
+			continue
+		}
+		if i.Node == nil {
+			c.withoutNode = i
+			break
+		}
+		if !goesFirst && !r.Force {
+			if pod := room.Reserve(i.Node); pod != nil {
+				c.unschedulablePod = pod
+				continue
+			}
+		}
+		c.toDrain = append(c.toDrain, i)
+	}
+	return c
+}
+
+// beingDrained is false for an up-to-date node that a person drained: the roll must not terminate that.
+func (r *Roll) beingDrained(i *cluster.Instance) bool {
+	return i.Draining() && (slices.Contains(r.old, i) || !i.Node.Marks().Manual)
+}
+
+// roomLeft is the cluster's room after the drains that have begun, in any group.
+func (r *Roll) roomLeft() *drain.Room {
 	room := r.Layout.Room(r.Nodes)
 	for _, n := range r.Nodes {
 		if n.Draining() {
 			room.Reserve(n)
 		}
 	}
-
-	serving := cluster.Capacity(r.old) + cluster.Capacity(cluster.Select(r.fresh, (*cluster.Instance).Ready)) - cluster.Capacity(toDrain)
-	spare := serving - (r.Desired - r.SurgeCapacity)
-	// The last old nodes repay the surge. In one batch with the others, they would sway which zones are refilled.
-	refilled := cluster.Capacity(r.old) - r.SurgeCapacity
-	var unschedulablePod *cluster.Pod
-	for candidates := r.candidates(toDrain); len(candidates) > 0 && !r.Paused; candidates = candidates[1:] {
-		if refilled > 0 && cluster.Capacity(toDrain) >= refilled {
-			break
-		}
-		slices.SortStableFunc(candidates, r.preference(toDrain))
-		i := candidates[0]
-		inPlace := r.Surge.None() && spare >= 0 && len(toDrain) == 0
-		if !inPlace && (i.Weight > spare || !r.proven()) {
-			continue
-		}
-		if i.Node == nil { // It never joined, so there is nothing to drain.
-			return toDrain, "instance " + i.ID + " to go", r.terminateOld(ctx, i)
-		}
-		if !inPlace && !r.Force {
-			if pod := room.Reserve(i.Node); pod != nil {
-				unschedulablePod = pod
-				continue
-			}
-		}
-		toDrain, spare = append(toDrain, i), spare-i.Weight
-	}
-
-	switch {
-	case len(toDrain) > 0:
-		return toDrain, "", nil
-	case r.short() > 0:
-		return nil, fmt.Sprintf("new nodes to be Ready (%d old left)", len(r.old)), nil
-	case r.Paused && (len(r.old) > 0 || r.SurgeCapacity > 0):
-		return nil, "the health gate", nil
-	case len(r.old) == 0:
-		waiting, err := r.level(ctx)
-		return nil, waiting, err
-	}
-	return nil, "one more new node, to make room", r.widen(ctx, unschedulablePod)
+	return room
 }
 
-// candidates are the old instances. When others took those away, the surge is repaid with fresh ones.
+// candidates are the old instances. If others terminated those, up-to-date ones have to go to remove the surge.
 func (r *Roll) candidates(toDrain []*cluster.Instance) []*cluster.Instance {
-	pool := r.old
+	from := r.old
 	if len(r.old) == 0 {
-		pool = cluster.Select(r.fresh, func(i *cluster.Instance) bool {
-			return i.Ready() && i.Weight <= r.SurgeCapacity-cluster.Capacity(toDrain)
-		})
+		surgeLeft := r.capacity.state.SurgeCapacity - cluster.Capacity(toDrain)
+		from = cluster.Select(r.upToDate, func(i *cluster.Instance) bool { return i.Ready() && i.Weight <= surgeLeft })
 	}
-	return cluster.Select(pool, func(i *cluster.Instance) bool { return !slices.Contains(toDrain, i) })
+	return cluster.Select(from, func(i *cluster.Instance) bool { return !slices.Contains(toDrain, i) })
 }
 
-// preference keeps the zones level. Auto Scaling refills the zone that a node was taken from, so an old
-// node goes from the zone with the most old ones left, which no late refill can skew, and then with the
-// fewest new ones. A surplus node goes from the fullest.
+// preference orders candidates so that the zones stay balanced. Auto Scaling launches a replacement in the zone
+// that lost a node. So an old node goes from the zone with the most old ones left, which no late launch can
+// change, and then from the zone with the fewest new ones. A surge node goes from the fullest zone.
 func (r *Roll) preference(toDrain []*cluster.Instance) func(a, b *cluster.Instance) int {
-	left := map[string]int{}
-	for _, i := range r.old {
-		if !slices.Contains(toDrain, i) {
-			left[i.Zone] += i.Weight
+	staying := func(i *cluster.Instance) bool { return !slices.Contains(toDrain, i) }
+	fewerPods := func(a, b *cluster.Instance) int {
+		return cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node)))
+	}
+	if len(r.old) == 0 {
+		size := capacityByZone(cluster.Select(r.upToDate, staying))
+		return func(a, b *cluster.Instance) int {
+			return cmp.Or(cmp.Compare(size[b.Zone], size[a.Zone]), fewerPods(a, b))
 		}
 	}
-	rank := map[string]int{}
-	for _, i := range r.Instances {
-		switch victim := slices.Contains(toDrain, i); {
-		case len(r.old) == 0 && !victim:
-			rank[i.Zone] -= i.Weight
-		case len(r.old) > 0 && (victim || slices.Contains(r.fresh, i)):
-			rank[i.Zone] += i.Weight
-		}
-	}
+	oldLeft := capacityByZone(cluster.Select(r.old, staying))
+	// Each instance in toDrain will become a new one in its zone.
+	newSoon := capacityByZone(slices.Concat(toDrain, cluster.Select(r.upToDate, staying)))
 	return func(a, b *cluster.Instance) int {
 		return cmp.Or(
-			cmp.Compare(left[b.Zone], left[a.Zone]),
-			cmp.Compare(rank[a.Zone], rank[b.Zone]),
-			cmp.Compare(len(r.Layout.Movable(a.Node)), len(r.Layout.Movable(b.Node))),
+			cmp.Compare(oldLeft[b.Zone], oldLeft[a.Zone]),
+			cmp.Compare(newSoon[a.Zone], newSoon[b.Zone]),
+			fewerPods(a, b),
 		)
 	}
 }
 
-// level adds a node, which the emptiest zone gets, if the roll has left the zones so uneven that
-// AZRebalance would terminate one undrained. Repaying it then drains one in the fullest.
-func (r *Roll) level(ctx context.Context) (waiting string, _ error) {
-	counts := make([]int, len(r.Zones))
-	for z, zone := range r.Zones {
-		counts[z] = len(cluster.Select(r.fresh, func(i *cluster.Instance) bool { return i.Zone == zone }))
+func capacityByZone(instances []*cluster.Instance) map[string]int {
+	capacity := map[string]int{}
+	for _, i := range instances {
+		capacity[i.Zone] += i.Weight
 	}
-	// A zone without instances has no capacity, and the count bounds the tries in one that has little.
-	if !r.rollState.Suspended || r.Surge.None() || r.Levelled >= len(counts) || slices.Min(counts) == 0 || slices.Max(counts)-slices.Min(counts) < 2 {
-		return "", nil
-	}
-	r.Levelled++
-	return "a node in its emptiest zone", r.resize(ctx, r.fresh[0].Weight)
+	return capacity
 }
 
-// widen surges by one more when no old node can go, as when a volume needs a node in its own zone.
-// Auto Scaling cannot be asked for a zone, but two more in each is sure to bring one.
-func (r *Roll) widen(ctx context.Context, unschedulablePod *cluster.Pod) error {
-	unit := slices.MaxFunc(r.old, func(a, b *cluster.Instance) int { return cmp.Compare(a.Weight, b.Weight) }).Weight
-	if limit := (r.Surge.Of(len(r.Instances)) + 2*len(r.Zones)) * unit; r.SurgeCapacity < limit && !r.Surge.None() {
-		return r.resize(ctx, unit)
+// mustBalanceZones reports whether the zones are so uneven that AZRebalance, once resumed, would terminate a node without a drain.
+func (r *Roll) mustBalanceZones() bool {
+	state := r.capacity.state
+	// The limit on tries is for a zone in which EC2 has little capacity.
+	triesLeft := state.AddedForBalance < len(r.Group.Zones)
+	if !state.Suspended || r.Surge.None() || !triesLeft {
+		return false
 	}
-	if unschedulablePod == nil {
+	counts := make([]int, len(r.Group.Zones))
+	for z, zone := range r.Group.Zones {
+		counts[z] = len(cluster.Select(r.upToDate, func(i *cluster.Instance) bool { return i.Zone == zone }))
+	}
+	fewest, most := slices.Min(counts), slices.Max(counts)
+	// In a zone without any instance, EC2 has no capacity.
+	return fewest > 0 && most-fewest >= 2
+}
+
+// addRoom surges by one more when no old node can go, as when a volume needs a node in its own zone.
+// The desired capacity names no zone, but two more nodes for each zone are sure to bring one.
+func (r *Roll) addRoom(ctx context.Context, unschedulablePod *cluster.Pod) error {
+	heaviest := slices.MaxFunc(r.old, func(a, b *cluster.Instance) int { return cmp.Compare(a.Weight, b.Weight) })
+	limit := (r.Surge.Of(len(r.Group.Instances)) + 2*len(r.Group.Zones)) * heaviest.Weight
+	switch {
+	case !r.Surge.None() && r.capacity.state.SurgeCapacity < limit:
+		return r.capacity.resize(ctx, heaviest.Weight)
+	case unschedulablePod == nil:
 		return NotJoined("its new nodes do not stay Ready; check their kubelets")
+	default:
+		return drain.Stuck{Refused: []drain.BlockedPod{{Pod: unschedulablePod, Reason: drain.NoRoom}}}
 	}
-	return drain.Stuck{Refused: []drain.BlockedPod{{Pod: unschedulablePod, Reason: drain.NoRoom}}}
 }

@@ -3,6 +3,9 @@ package roll
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
@@ -10,33 +13,36 @@ import (
 
 // The tags. Each value is JSON of at most 256 characters.
 const (
-	rollTag     = cluster.UndoTagPrefix + "roll"
-	maxTag      = cluster.UndoTagPrefix + "max-size"
+	rollTag = cluster.UndoTagPrefix + "roll"
+	maxTag  = cluster.UndoTagPrefix + "max-size"
+	// templateTag is followed by the launch template's ID.
 	templateTag = cluster.UndoTagPrefix + "template/"
-	tagFormat   = 1
 )
 
 // rollState is the value of rollTag. Auto Scaling has no conditional write, so each change of
-// capacity is noted as an intention first, and settled from what the group shows afterwards.
+// capacity is noted as an intention first. What the group shows afterwards says whether it happened.
 type rollState struct {
 	Format int `json:"format"`
 	// Began is in seconds since 1970. Instances launched since then are the roll's.
 	Began int64 `json:"began"`
-	// SurgeCapacity is the desired capacity that was added and has yet to be taken off again.
+	// SurgeCapacity is the desired capacity that was added and has yet to be removed again.
 	SurgeCapacity int `json:"owed,omitempty"`
 	// Suspended means that we suspended AZRebalance.
 	Suspended bool `json:"suspended,omitempty"`
-	// Levelled counts the nodes that were added to even out the zones.
-	Levelled int `json:"levelled,omitempty"`
+	// AddedForBalance counts the nodes that were added to balance the zones.
+	AddedForBalance int `json:"levelled,omitempty"`
 	// Failed means that new nodes did not join.
 	Failed bool `json:"failed,omitempty"`
 
 	// Resizing is an intended change of desired capacity, from and to.
 	Resizing []int `json:"resizing,omitempty"`
-	// Repaying is an instance about to be terminated with its Weight taken off the capacity.
-	Repaying string `json:"repaying,omitempty"`
-	Weight   int    `json:"weight,omitempty"`
+	// Decrementing is an instance about to be terminated, with its Weight subtracted from the desired capacity.
+	Decrementing string `json:"repaying,omitempty"`
+	Weight       int    `json:"weight,omitempty"`
 }
+
+// Complete needs both ends of a resize, if there is one.
+func (s rollState) Complete() bool { return len(s.Resizing) == 0 || len(s.Resizing) == 2 }
 
 // maxSizeChange is the value of maxTag.
 type maxSizeChange struct {
@@ -45,6 +51,9 @@ type maxSizeChange struct {
 	// Ours are the last two maximums that we set. Any other is someone else's.
 	Ours []int `json:"ours"`
 }
+
+// Complete needs a maximum that we set.
+func (c maxSizeChange) Complete() bool { return len(c.Ours) > 0 }
 
 // templateChange is the value of a templateTag.
 type templateChange struct {
@@ -56,19 +65,76 @@ type templateChange struct {
 	To string `json:"to,omitempty"`
 }
 
-type note interface {
-	rollState | maxSizeChange | templateChange
+// Complete needs the version to go back to.
+func (c templateChange) Complete() bool { return c.Ref != "" && c.Version != "" }
+
+// unknownNote is the value of a tag that has our prefix and a key that this release never writes.
+type unknownNote struct{}
+
+// Complete is false: nothing says how to undo it.
+func (unknownNote) Complete() bool { return false }
+
+// notes is a group's tags, decoded. What has no tag is zero, with a Format of 0.
+type notes struct {
+	state   rollState
+	maxSize maxSizeChange
+	// templates is by launch template ID.
+	templates map[string]templateChange
 }
 
-func read[T note](g *cluster.ScalingGroup, key string) (value T, found bool) {
-	text, found := g.Tags[key]
-	return value, found && json.Unmarshal([]byte(text), &value) == nil
+// readNotes returns a cluster.UnreadableNote if any one tag is unreadable: they only make sense together.
+func readNotes(g *cluster.ScalingGroup) (notes, error) {
+	found := notes{templates: map[string]templateChange{}}
+	for _, key := range noteKeys(g) {
+		var err error
+		switch templateID, isTemplate := strings.CutPrefix(key, templateTag); {
+		case key == rollTag:
+			found.state, err = readTag[rollState](g, key)
+		case key == maxTag:
+			found.maxSize, err = readTag[maxSizeChange](g, key)
+		case isTemplate:
+			found.templates[templateID], err = readTag[templateChange](g, key)
+		default:
+			_, err = readTag[unknownNote](g, key)
+		}
+		if err != nil {
+			return notes{}, err
+		}
+	}
+	return found, nil
 }
 
-func write[T note](ctx context.Context, c asg.Client, g *cluster.ScalingGroup, key string, value T) error {
-	text, err := json.Marshal(value)
+// noteKeys lists the keys of the group's tags that have our prefix, in order.
+func noteKeys(g *cluster.ScalingGroup) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
+		if strings.HasPrefix(key, cluster.UndoTagPrefix) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func readTag[T cluster.Note](g *cluster.ScalingGroup, key string) (T, error) {
+	return cluster.ReadNote[T](cluster.TagOn(g, key), g.Tags[key])
+}
+
+func writeTag(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, key string, note cluster.Note) error {
+	text, err := json.Marshal(note)
 	if err != nil {
 		return err
 	}
 	return c.Tag(ctx, g, key, string(text))
+}
+
+// removeTags removes the notes. rollTag goes last: while it is there, the others make sense.
+func removeTags(ctx context.Context, c asg.Client, g *cluster.ScalingGroup) error {
+	for _, key := range noteKeys(g) {
+		if key == rollTag {
+			continue
+		}
+		if err := c.Untag(ctx, g, key); err != nil {
+			return err
+		}
+	}
+	return c.Untag(ctx, g, rollTag)
 }

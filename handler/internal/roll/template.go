@@ -5,35 +5,40 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 
-// point makes the group launch the target. A group that follows $Latest or $Default goes on doing so.
-func point(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, l *cluster.Launch, t plan.ScalingTarget, token func(parts ...string) string) (err error) {
-	if _, noted := read[templateChange](g, templateTag+l.ID); !noted {
-		if err := write(ctx, c, g, templateTag+l.ID, templateChange{tagFormat, l.Ref, l.Version, t.TemplateVersion}); err != nil {
+// setTemplate makes the group launch the target. A group that follows $Latest or $Default goes on doing so.
+func (r *Roll) setTemplate(ctx context.Context, l *cluster.Launch) error {
+	key := templateTag + l.ID
+	if _, noted := r.Group.Tags[key]; !noted {
+		change := templateChange{Format: cluster.NoteFormat, Ref: l.Ref, Version: l.Version, To: r.Target.TemplateVersion}
+		if err := writeTag(ctx, r.Client, r.Group, key, change); err != nil {
 			return err
 		}
 	}
-	if t.TemplateVersion != "" {
-		return c.SetTemplateVersion(ctx, g, cluster.Template{ID: l.ID, Version: t.TemplateVersion})
+	if r.Target.TemplateVersion != "" {
+		return r.Client.SetTemplateVersion(ctx, r.Group, cluster.Template{ID: l.ID, Version: r.Target.TemplateVersion})
 	}
-	added, err := c.Images.AddVersion(ctx, l.Template, t.Images[l.ID], token(l.ID, l.Version, t.Images[l.ID]))
-	switch {
-	case err != nil || l.Ref == cluster.Latest:
+	imageID := r.Target.Images[l.ID]
+	version, err := r.Client.Images.AddVersion(ctx, l.Template, imageID, r.Token(l.ID, l.Version, imageID))
+	if err != nil {
 		return err
-	case l.Ref == cluster.Default:
-		return c.Images.SetDefault(ctx, cluster.Template{ID: l.ID, Version: added})
+	}
+	added := cluster.Template{ID: l.ID, Version: version}
+	switch l.Ref {
+	case cluster.Latest:
+		return nil
+	case cluster.Default:
+		return r.Client.Images.SetDefault(ctx, added)
 	default:
-		return c.SetTemplateVersion(ctx, g, cluster.Template{ID: l.ID, Version: added})
+		return r.Client.SetTemplateVersion(ctx, r.Group, added)
 	}
 }
 
-// putBack reverses point, unless someone has moved the group on since.
-func putBack(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, l *cluster.Launch) error {
-	before, noted := read[templateChange](g, templateTag+l.ID)
+// restoreTemplate undoes setTemplate, unless someone has given the group another version since.
+func restoreTemplate(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, l *cluster.Launch, before templateChange) error {
 	switch {
-	case !noted || l.Version == before.Version:
+	case l.Version == before.Version:
 		return nil
 	case before.To != "" && l.Ref == before.To:
 		return c.SetTemplateVersion(ctx, g, cluster.Template{ID: l.ID, Version: before.Ref})

@@ -26,7 +26,7 @@ func (c Client) SetMax(ctx context.Context, g *cluster.ScalingGroup, size int) e
 	return c.update(ctx, g, &autoscaling.UpdateAutoScalingGroupInput{MaxSize: aws.Int32(int32(size))})
 }
 
-// ScaleToZero empties a drained group for good. A maximum of zero keeps autoscalers from filling it again.
+// ScaleToZero empties a drained group permanently. A maximum of zero keeps autoscalers from filling it again.
 func (c Client) ScaleToZero(ctx context.Context, g *cluster.ScalingGroup) error {
 	if g.Max > 0 {
 		// Terminating by ID first would be simpler, but Auto Scaling would replace what the minimum asks for.
@@ -74,7 +74,7 @@ func (c Client) update(ctx context.Context, g *cluster.ScalingGroup, in *autosca
 func (c Client) Terminate(ctx context.Context, instanceID string, decrement bool) error {
 	_, err := c.API.TerminateInstanceInAutoScalingGroup(ctx,
 		&autoscaling.TerminateInstanceInAutoScalingGroupInput{InstanceId: &instanceID, ShouldDecrementDesiredCapacity: &decrement},
-		func(o *autoscaling.Options) { o.RetryMaxAttempts = 1 }, // It takes no token, so only a fresh look may repeat it.
+		func(o *autoscaling.Options) { o.RetryMaxAttempts = 1 }, // It takes no token, so the group must be read again before a retry.
 	)
 	if cloud.HasCode(err, "ValidationError", "ScalingActivityInProgress") {
 		err = cloud.MarkTransient(err) // The instance or the group changed since it was read.
@@ -103,7 +103,7 @@ func (c Client) ResumeRebalance(ctx context.Context, g *cluster.ScalingGroup) er
 	return nil
 }
 
-// LastFailure is Auto Scaling's own account of a recent activity that failed. It is empty if none can be read.
+// LastFailure is Auto Scaling's message for a recent activity that failed. It is empty if none can be read.
 func (c Client) LastFailure(ctx context.Context, g *cluster.ScalingGroup) string {
 	out, err := c.API.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &g.Name, MaxRecords: aws.Int32(10)})
 	if err != nil {

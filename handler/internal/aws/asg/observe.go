@@ -28,8 +28,10 @@ func (c Client) List(ctx context.Context) ([]*cluster.ScalingGroup, error) {
 	})
 	var groups []*cluster.ScalingGroup
 	for _, described := range found {
-		// Only a group that is being deleted has a status.
-		if g := newGroup(described); g.Tags["eks:nodegroup-name"] == "" && aws.ToString(described.Status) == "" {
+		g := newGroup(described)
+		managed := g.Tags["eks:nodegroup-name"] != ""
+		deleting := aws.ToString(described.Status) != "" // No other group has a status.
+		if !managed && !deleting {
 			groups = append(groups, g)
 		}
 	}
@@ -60,10 +62,16 @@ func (c Client) Describe(ctx context.Context, name string) (*cluster.ScalingGrou
 
 func newGroup(d types.AutoScalingGroup) *cluster.ScalingGroup {
 	g := &cluster.ScalingGroup{
-		Name: aws.ToString(d.AutoScalingGroupName), CreatedAt: aws.ToTime(d.CreatedTime).UTC(), Zones: d.AvailabilityZones,
-		Min: int(aws.ToInt32(d.MinSize)), Max: int(aws.ToInt32(d.MaxSize)), Desired: int(aws.ToInt32(d.DesiredCapacity)),
-		Subnets: strings.FieldsFunc(aws.ToString(d.VPCZoneIdentifier), func(r rune) bool { return r == ',' || r == ' ' }),
-		Tags:    map[string]string{}, MixedPolicy: d.MixedInstancesPolicy, WarmPool: d.WarmPoolConfiguration != nil,
+		Name:        aws.ToString(d.AutoScalingGroupName),
+		CreatedAt:   aws.ToTime(d.CreatedTime).UTC(),
+		Zones:       d.AvailabilityZones,
+		Min:         int(aws.ToInt32(d.MinSize)),
+		Max:         int(aws.ToInt32(d.MaxSize)),
+		Desired:     int(aws.ToInt32(d.DesiredCapacity)),
+		Subnets:     strings.FieldsFunc(aws.ToString(d.VPCZoneIdentifier), func(r rune) bool { return r == ',' || r == ' ' }),
+		Tags:        map[string]string{},
+		MixedPolicy: d.MixedInstancesPolicy,
+		WarmPool:    d.WarmPoolConfiguration != nil,
 	}
 	for _, tag := range d.Tags {
 		g.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
@@ -81,20 +89,31 @@ func newGroup(d types.AutoScalingGroup) *cluster.ScalingGroup {
 		g.Launches = []*cluster.Launch{{Configuration: name}}
 	}
 	for _, i := range d.Instances {
-		if state := string(i.LifecycleState); !strings.HasPrefix(state, "Terminat") && !strings.HasPrefix(state, "Detach") && !strings.HasPrefix(state, "Warmed") {
+		if isMember(i) {
 			g.Instances = append(g.Instances, newInstance(i))
 		}
 	}
 	return g
 }
 
+// isMember is false for an instance that is leaving the group, or is in its warm pool.
+func isMember(i types.Instance) bool {
+	state := string(i.LifecycleState)
+	leaving := strings.HasPrefix(state, "Terminat") || strings.HasPrefix(state, "Detach")
+	return !leaving && !strings.HasPrefix(state, "Warmed")
+}
+
 func newInstance(i types.Instance) *cluster.Instance {
-	units, _ := strconv.Atoi(aws.ToString(i.WeightedCapacity))
+	units, _ := strconv.Atoi(aws.ToString(i.WeightedCapacity)) // Only a group with weights has the field.
 	return &cluster.Instance{
-		ID: aws.ToString(i.InstanceId), Zone: aws.ToString(i.AvailabilityZone), Weight: max(units, 1),
-		Standby: strings.HasSuffix(string(i.LifecycleState), "Standby"), Protected: aws.ToBool(i.ProtectedFromScaleIn),
-		Machine:  cluster.Machine{ImageID: aws.ToString(i.ImageId)},
-		Template: cluster.TemplateOf(i.LaunchTemplate), Configuration: aws.ToString(i.LaunchConfigurationName),
+		ID:            aws.ToString(i.InstanceId),
+		Zone:          aws.ToString(i.AvailabilityZone),
+		Weight:        max(units, 1),
+		Standby:       strings.HasSuffix(string(i.LifecycleState), "Standby"),
+		Protected:     aws.ToBool(i.ProtectedFromScaleIn),
+		Machine:       cluster.Machine{ImageID: aws.ToString(i.ImageId)},
+		Template:      cluster.TemplateOf(i.LaunchTemplate),
+		Configuration: aws.ToString(i.LaunchConfigurationName),
 	}
 }
 
@@ -147,7 +166,8 @@ func (c Client) Inspect(ctx context.Context, groups []*cluster.ScalingGroup, nod
 		ids, amis []string
 	)
 	for _, g := range groups {
-		launches, instances = append(launches, g.Launches...), append(instances, g.Instances...)
+		launches = append(launches, g.Launches...)
+		instances = append(instances, g.Instances...)
 	}
 	for _, i := range instances {
 		ids = append(ids, i.ID)
@@ -156,15 +176,16 @@ func (c Client) Inspect(ctx context.Context, groups []*cluster.ScalingGroup, nod
 	if err != nil {
 		return err
 	}
-	byKey := map[string]*cluster.Node{}
+	byInstanceOrName := map[string]*cluster.Node{}
 	for _, n := range nodes {
-		byKey[cmp.Or(n.InstanceID(), n.Name)] = n
+		byInstanceOrName[cmp.Or(n.InstanceID(), n.Name)] = n
 	}
 	for _, i := range instances {
-		if m, known := machines[i.ID]; known { // EC2 takes a moment to hear of a new one.
+		if m, known := machines[i.ID]; known { // EC2 may not list a new instance yet.
 			i.Machine = m
 		}
-		i.Node, amis = cmp.Or(byKey[i.ID], byKey[i.Hostname]), append(amis, i.ImageID)
+		i.Node = cmp.Or(byInstanceOrName[i.ID], byInstanceOrName[i.Hostname])
+		amis = append(amis, i.ImageID)
 	}
 	for _, l := range launches {
 		amis = append(amis, l.Image.ID)
@@ -183,15 +204,15 @@ func (c Client) Inspect(ctx context.Context, groups []*cluster.ScalingGroup, nod
 func (c Client) Machines(ctx context.Context, filter string, values []string) (map[string]cluster.Machine, error) {
 	machines := map[string]cluster.Machine{}
 	for chunk := range slices.Chunk(values, 200) {
-		reservations, err := cloud.Collect(ctx, ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{
-			Filters: []ec2types.Filter{{Name: &filter, Values: chunk}},
-		}), func(page *ec2.DescribeInstancesOutput) []ec2types.Reservation { return page.Reservations })
+		in := &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{{Name: &filter, Values: chunk}}}
+		reservations, err := cloud.Collect(ctx, ec2.NewDescribeInstancesPaginator(c.EC2, in),
+			func(page *ec2.DescribeInstancesOutput) []ec2types.Reservation { return page.Reservations })
 		if err != nil {
 			return nil, fmt.Errorf("reading instances: %w", err)
 		}
 		for _, r := range reservations {
 			for _, i := range r.Instances {
-				if i.State == nil || i.State.Name != ec2types.InstanceStateNameTerminated && i.State.Name != ec2types.InstanceStateNameShuttingDown {
+				if !terminated(i.State) {
 					machines[aws.ToString(i.InstanceId)] = newMachine(i)
 				}
 			}
@@ -200,9 +221,18 @@ func (c Client) Machines(ctx context.Context, filter string, values []string) (m
 	return machines, nil
 }
 
+func terminated(state *ec2types.InstanceState) bool {
+	if state == nil {
+		return false
+	}
+	return state.Name == ec2types.InstanceStateNameTerminated || state.Name == ec2types.InstanceStateNameShuttingDown
+}
+
 func newMachine(i ec2types.Instance) cluster.Machine {
 	m := cluster.Machine{
-		ImageID: aws.ToString(i.ImageId), Hostname: aws.ToString(i.PrivateDnsName), Address: aws.ToString(i.PrivateIpAddress),
+		ImageID:  aws.ToString(i.ImageId),
+		Hostname: aws.ToString(i.PrivateDnsName),
+		Address:  aws.ToString(i.PrivateIpAddress),
 		Launched: aws.ToTime(i.LaunchTime),
 	}
 	if i.IamInstanceProfile != nil {

@@ -20,6 +20,9 @@ func (c Client) FlushWarmPool(ctx context.Context, g *cluster.ScalingGroup) (int
 	}
 	pool, err := cloud.Collect(ctx, autoscaling.NewDescribeWarmPoolPaginator(c.API, &autoscaling.DescribeWarmPoolInput{AutoScalingGroupName: &g.Name}),
 		func(page *autoscaling.DescribeWarmPoolOutput) []types.Instance { return page.Instances })
+	if err != nil {
+		return 0, fmt.Errorf("reading the warm pool of Auto Scaling group %s: %w", g.Name, err)
+	}
 	var outdated []string
 	for _, described := range pool {
 		terminating := strings.Contains(string(described.LifecycleState), "Terminat")
@@ -27,11 +30,12 @@ func (c Client) FlushWarmPool(ctx context.Context, g *cluster.ScalingGroup) (int
 			outdated = append(outdated, i.ID)
 		}
 	}
-	if len(outdated) > 0 { // Auto Scaling's own call does not work on a warm pool.
-		_, err = c.EC2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: outdated})
+	if len(outdated) == 0 {
+		return 0, nil
 	}
-	if err != nil {
-		return 0, fmt.Errorf("emptying the warm pool of %s: %w", g.Name, err)
+	// Auto Scaling's own call does not work on a warm pool.
+	if _, err := c.EC2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: outdated}); err != nil {
+		return 0, fmt.Errorf("emptying the warm pool of Auto Scaling group %s: %w", g.Name, err)
 	}
 	return len(outdated), nil
 }

@@ -22,17 +22,18 @@ import (
 func Observe(ctx context.Context, k *kube.Client) (found cluster.Components, _ error) {
 	deployment := func(d *appsv1.Deployment) {
 		c := fromDeployment(d)
-		if c.Is == "" || slices.ContainsFunc(found, func(other cluster.Component) bool { return other.String() == c.String() }) {
-			return
+		seen := slices.ContainsFunc(found, func(other cluster.Component) bool { return other.String() == c.String() })
+		if c.Is != "" && !seen {
+			found = append(found, c)
 		}
-		found = append(found, c)
 	}
 	for _, where := range []struct{ namespace, selector string }{
 		{metav1.NamespaceSystem, ""},
 		{"", "app.kubernetes.io/name in (cluster-autoscaler, aws-cluster-autoscaler, karpenter)"},
 		{"", "app=cluster-autoscaler"},
 	} {
-		if err := kube.Each(ctx, "deployments", k.AppsV1().Deployments(where.namespace).List, metav1.ListOptions{LabelSelector: where.selector}, deployment); err != nil {
+		options := metav1.ListOptions{LabelSelector: where.selector}
+		if err := kube.Each(ctx, "deployments", k.AppsV1().Deployments(where.namespace).List, options, deployment); err != nil {
 			return nil, err
 		}
 	}
@@ -72,34 +73,61 @@ func fromDaemonSet(d *appsv1.DaemonSet) cluster.Component {
 	return c
 }
 
+// recognise returns the zero component for a workload that is none.
 func recognise(meta metav1.ObjectMeta, pod corev1.PodTemplateSpec) cluster.Component {
 	for _, container := range pod.Spec.Containers {
-		image, _, _ := strings.Cut(container.Image, "@")
-		c := cluster.Component{
-			Namespace: meta.Namespace, Name: meta.Name, Repository: image, Owner: owner(meta), PodLabels: pod.Labels,
-			Container: container.Name, ResourceVersion: meta.ResourceVersion, Undo: meta.Annotations[cluster.UndoAnnotation],
+		repository, tag := splitImage(container.Image)
+		is := identify(meta, repository)
+		if is == "" {
+			continue
 		}
-		if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-			c.Repository, c.Tag = image[:colon], image[colon+1:]
-		}
-		switch base := path.Base(c.Repository); {
-		case base == cluster.Autoscaler:
-			c.Is = cluster.Autoscaler
-		case strings.HasSuffix(c.Repository, "karpenter/controller"):
-			c.Is = cluster.Karpenter
-		case meta.Namespace != metav1.NamespaceSystem:
-		case meta.Name == "aws-node" && strings.HasPrefix(base, "amazon-k8s-cni"):
-			c.Is = cluster.VPCCNI
-		case meta.Name == cluster.KubeDNS, meta.Name == base && (base == cluster.KubeProxy || base == cluster.CoreDNS):
-			c.Is = meta.Name
-		}
-		if c.Is != "" {
-			return c
+		return cluster.Component{
+			Is:              is,
+			Namespace:       meta.Namespace,
+			Name:            meta.Name,
+			Repository:      repository,
+			Tag:             tag,
+			Owner:           owner(meta),
+			PodLabels:       pod.Labels,
+			Container:       container.Name,
+			ResourceVersion: meta.ResourceVersion,
+			Undo:            meta.Annotations[cluster.UndoAnnotation],
 		}
 	}
 	return cluster.Component{}
 }
 
+// splitImage drops the digest. A colon before the last slash belongs to the registry's port.
+func splitImage(image string) (repository, tag string) {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon], image[colon+1:]
+	}
+	return image, ""
+}
+
+// identify names the component that a workload is, by one of its images, or returns "".
+func identify(meta metav1.ObjectMeta, repository string) string {
+	image := path.Base(repository)
+	switch {
+	case image == cluster.Autoscaler:
+		return cluster.Autoscaler
+	case strings.HasSuffix(repository, "karpenter/controller"):
+		return cluster.Karpenter
+	case meta.Namespace != metav1.NamespaceSystem:
+		return ""
+	case meta.Name == "aws-node" && strings.HasPrefix(image, "amazon-k8s-cni"):
+		return cluster.VPCCNI
+	case meta.Name == cluster.KubeDNS:
+		return cluster.KubeDNS
+	case meta.Name == image && (image == cluster.KubeProxy || image == cluster.CoreDNS):
+		return image
+	default:
+		return ""
+	}
+}
+
+// owner names the tool that manages a workload, or returns "".
 func owner(meta metav1.ObjectMeta) string {
 	switch {
 	case meta.Annotations["meta.helm.sh/release-name"] != "":

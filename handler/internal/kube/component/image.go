@@ -18,8 +18,8 @@ import (
 func SetImage(ctx context.Context, k *kube.Client, c cluster.Component, tag string) error {
 	pod := coreapply.PodSpec().WithContainers(coreapply.Container().WithName(c.Container).WithImage(c.Repository + ":" + tag))
 	// A DaemonSet has its template in the same place.
-	return patch(ctx, k, c, types.StrategicMergePatchType, (&appsapply.DeploymentApplyConfiguration{}).WithSpec(
-		appsapply.DeploymentSpec().WithTemplate(coreapply.PodTemplateSpec().WithSpec(pod))))
+	spec := appsapply.DeploymentSpec().WithTemplate(coreapply.PodTemplateSpec().WithSpec(pod))
+	return patch(ctx, k, c, types.StrategicMergePatchType, &appsapply.DeploymentApplyConfiguration{Spec: spec})
 }
 
 func patch(ctx context.Context, k *kube.Client, c cluster.Component, kind types.PatchType, body any) error {
@@ -38,11 +38,11 @@ func patch(ctx context.Context, k *kube.Client, c cluster.Component, kind types.
 	return nil
 }
 
-// Permission is what changing the component takes.
+// Permission is what changing the component needs.
 func Permission(c cluster.Component) kube.Permission {
-	right := kube.Permission{Verb: "patch", Group: "apps", Resource: "deployments", Namespace: c.Namespace, Name: c.Name}
+	permission := kube.Permission{Verb: "patch", Group: "apps", Resource: "deployments", Namespace: c.Namespace, Name: c.Name}
 	if c.DaemonSet {
-		right.Resource = "daemonsets"
+		permission.Resource = "daemonsets"
 	}
-	return right
+	return permission
 }

@@ -1,12 +1,10 @@
 // Package karpenter reads the node pools of Karpenter and of EKS Auto Mode, which replace their
-// own nodes, and holds Karpenter back until it is their turn.
+// own nodes, and blocks Karpenter's drift until the upgrade reaches the nodes.
 package karpenter
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
@@ -25,6 +22,9 @@ var (
 	nodePools   = schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1", Resource: "nodepools"}
 	nodeClasses = schema.GroupVersionResource{Group: "karpenter.k8s.aws", Version: "v1", Resource: "ec2nodeclasses"}
 )
+
+// drifted is Karpenter's reason for replacing a node that no longer matches its pool or class.
+const drifted = "Drifted"
 
 type pool struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -43,6 +43,7 @@ type pool struct {
 	} `json:"spec"`
 }
 
+// budget is a NodePool disruption budget.
 type budget struct {
 	Nodes    string   `json:"nodes"`
 	Reasons  []string `json:"reasons,omitempty"`
@@ -50,7 +51,10 @@ type budget struct {
 }
 
 func (b budget) stopsDrift() bool {
-	return strings.TrimSuffix(b.Nodes, "%") == "0" && b.Schedule == "" && (len(b.Reasons) == 0 || slices.Contains(b.Reasons, "Drifted"))
+	allowsNoNode := strings.TrimSuffix(b.Nodes, "%") == "0"
+	always := b.Schedule == ""
+	coversDrift := len(b.Reasons) == 0 || slices.Contains(b.Reasons, drifted)
+	return allowsNoNode && always && coversDrift
 }
 
 // ourBudget is the index of the last budget that BlockDrift could have added, or -1.
@@ -81,30 +85,47 @@ func Observe(ctx context.Context, k *kube.Client) ([]cluster.Pool, error) {
 		return nil, err
 	}
 	classes, err := list[class](ctx, k, nodeClasses)
+	if err != nil {
+		return nil, err
+	}
 	pools := make([]cluster.Pool, len(objects))
 	for i, o := range objects {
-		ref := o.Spec.Template.Spec.NodeClassRef
-		p := cluster.Pool{
-			Name: o.Name, AutoMode: ref.Group == "eks.amazonaws.com", DriftBlocked: o.Annotations[cluster.UndoAnnotation] != "",
-			Class: ref.Name, ResourceVersion: o.ResourceVersion, HasAnnotations: o.Annotations != nil, DriftBudget: ourBudget(o.Spec.Disruption.Budgets),
-		}
-		if !p.DriftBlocked && slices.ContainsFunc(o.Spec.Disruption.Budgets, budget.stopsDrift) {
-			p.Fixed = "its disruption budget allows no drift"
-		}
-		for _, c := range classes {
-			if c.Name != ref.Name || p.AutoMode {
-				continue
-			}
-			if p.Role, p.Profile = c.Spec.Role, c.Spec.Profile; len(c.Spec.Terms) == 1 {
-				p.Alias = c.Spec.Terms[0].Alias
-			}
-			if p.Alias == "" {
-				p.Fixed = "EC2NodeClass " + c.Name + " pins its AMI"
-			}
-		}
-		pools[i] = p
+		pools[i] = newPool(o, classes)
 	}
-	return pools, err
+	return pools, nil
+}
+
+func newPool(o pool, classes []class) cluster.Pool {
+	classRef := o.Spec.Template.Spec.NodeClassRef
+	budgets := o.Spec.Disruption.Budgets
+	note := o.Annotations[cluster.UndoAnnotation]
+	p := cluster.Pool{
+		Name:            o.Name,
+		AutoMode:        classRef.Group == "eks.amazonaws.com",
+		DriftBlocked:    note != "",
+		Undo:            note,
+		Class:           classRef.Name,
+		ResourceVersion: o.ResourceVersion,
+		HasAnnotations:  o.Annotations != nil,
+		DriftBudget:     ourBudget(budgets),
+	}
+	if !p.DriftBlocked && slices.ContainsFunc(budgets, budget.stopsDrift) {
+		p.Fixed = "its disruption budget allows no drift"
+	}
+	i := slices.IndexFunc(classes, func(c class) bool { return c.Name == classRef.Name })
+	if i < 0 || p.AutoMode {
+		return p
+	}
+	nodeClass := classes[i]
+	p.Role = nodeClass.Spec.Role
+	p.Profile = nodeClass.Spec.Profile
+	if len(nodeClass.Spec.Terms) == 1 {
+		p.Alias = nodeClass.Spec.Terms[0].Alias
+	}
+	if p.Alias == "" {
+		p.Fixed = "EC2NodeClass " + nodeClass.Name + " pins its AMI"
+	}
+	return p
 }
 
 func list[T pool | class](ctx context.Context, k *kube.Client, resource schema.GroupVersionResource) (objects []T, _ error) {
@@ -118,60 +139,4 @@ func list[T pool | class](ctx context.Context, k *kube.Client, resource schema.G
 		return nil, nil
 	}
 	return objects, errors.Join(err, unreadable)
-}
-
-// operation is one step of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value,omitempty"`
-}
-
-const (
-	budgetsPath = "/spec/disruption/budgets"
-	notePath    = "/metadata/annotations/eks-upgrade~1undo"
-)
-
-// BlockDrift adds a budget that allows no replacement for drift.
-func BlockDrift(ctx context.Context, k *kube.Client, p cluster.Pool) error {
-	if p.DriftBlocked || !p.CanBlockDrift() {
-		return nil
-	}
-	var steps []operation
-	if !p.HasAnnotations {
-		steps = append(steps, operation{"add", "/metadata/annotations", struct{}{}})
-	}
-	return patch(ctx, k, p, append(steps,
-		operation{"add", notePath, `{"format":1,"driftHeld":true}`},
-		operation{"add", budgetsPath + "/-", budget{Nodes: "0", Reasons: []string{"Drifted"}}},
-	))
-}
-
-// AllowDrift takes that budget out again, and leaves the user's as they are now.
-func AllowDrift(ctx context.Context, k *kube.Client, p cluster.Pool) error {
-	if !p.DriftBlocked {
-		return nil
-	}
-	steps := []operation{{Op: "remove", Path: notePath}}
-	if p.DriftBudget >= 0 {
-		steps = append(steps, operation{Op: "remove", Path: fmt.Sprintf("%s/%d", budgetsPath, p.DriftBudget)})
-	}
-	return patch(ctx, k, p, steps)
-}
-
-func patch(ctx context.Context, k *kube.Client, p cluster.Pool, steps []operation) error {
-	// Naming the version that was read turns a lost race into a conflict, which is tried again.
-	body, err := json.Marshal(append(steps, operation{"replace", "/metadata/resourceVersion", p.ResourceVersion}))
-	if err == nil {
-		_, err = k.Dynamic.Resource(nodePools).Patch(ctx, p.Name, types.JSONPatchType, body, metav1.PatchOptions{})
-	}
-	if kube.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("changing NodePool %s: %w", p.Name, err)
-	}
-	return nil
-}
-
-// Permission is what holding a pool takes.
-func Permission() kube.Permission {
-	return kube.Permission{Verb: "patch", Group: nodePools.Group, Resource: nodePools.Resource}
 }

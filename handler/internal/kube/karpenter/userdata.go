@@ -9,7 +9,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
-// UserData reads that of every EC2NodeClass, by name. It may hold secrets, and is never shown.
+// UserData reads the user data of every EC2NodeClass, by name. It may contain secrets, and is never shown.
 func UserData(ctx context.Context, k *kube.Client) (map[string]string, error) {
 	userData := map[string]string{}
 	err := kube.Each(ctx, nodeClasses.Resource, k.Dynamic.Resource(nodeClasses).List, metav1.ListOptions{}, func(class *unstructured.Unstructured) {
