@@ -9,90 +9,128 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 )
 
+var errInterrupted = errors.New("interrupted: run the same command to continue")
+
 func (a *app) applyCommand() *cobra.Command {
 	var (
-		s    = &source{app: a}
-		n    narrowing
+		s    = &source{stdin: a.term.stdin}
+		part planPart
 		yes  bool
 		poll time.Duration
 	)
 	cmd := &cobra.Command{
-		Use: "apply", Short: "Show the plan, ask, and run it", Args: cobra.NoArgs,
-		Long:    "Show the plan, ask, and run it. Ctrl-C undoes the temporary changes; the same command then goes on where it stopped.",
+		Use:     "apply",
+		Short:   "Show the plan, ask, and run it",
+		Long:    "Show the plan, ask, and run it. Ctrl-C undoes the temporary changes; the same command then continues where it stopped.",
 		Example: "  eks-upgrade apply --cluster shop --version 1.34\n  eks-upgrade apply --cluster shop --version 1.34 --group web",
-		RunE: a.action(func(ctx context.Context, cfg engine.Config, _ []string) error {
-			reqs, view, err := s.preview(ctx, cfg, n)
-			if err == nil {
-				cfg, err = withTable(ctx, cfg, view.Cluster)
-			}
-			if err == nil {
-				err = engine.Idle(ctx, cfg, reqs[0])
-			}
-			if err != nil || len(view.Steps) == 0 {
+		Args:    cobra.NoArgs,
+	}
+	cmd.RunE = a.action(func(ctx context.Context, cfg engine.Config, _ []string) error {
+		preview, err := a.showPlan(ctx, cfg, s, part)
+		if err != nil {
+			return err
+		}
+		first := preview.Requests[0]
+		clusterName := first.Identifier().ClusterName
+		if cfg, err = engine.TableOrMemory(ctx, cfg, clusterName); err != nil {
+			return err
+		}
+		if err := engine.Idle(ctx, cfg, first); err != nil {
+			return err
+		}
+		if len(preview.Plan.Stages) == 0 {
+			return nil
+		}
+		if !yes {
+			if err := a.term.confirm(ctx, fmt.Sprintf("Apply this to cluster %s in %s?", clusterName, cfg.AWS.Region)); err != nil {
 				return err
 			}
-			if !yes {
-				if err := a.confirm(ctx, fmt.Sprintf("Apply this to cluster %s in %s?", view.Cluster, cfg.AWS.Region)); err != nil {
-					return err
-				}
+		}
+
+		a.signals.surviveClosedOutput()
+		driver := applyDriver{apply: engine.Apply, stop: engine.Stop, term: a.term, poll: poll}
+		for _, req := range preview.Requests {
+			if err := driver.run(ctx, cfg, req); err != nil {
+				return err
 			}
-			for _, req := range reqs {
-				if err := a.apply(ctx, cfg, req, poll); err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
-	}
+		}
+		return nil
+	})
 	s.upgradeFlags(cmd)
-	n.flags(cmd)
+	part.flags(cmd)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	cmd.Flags().DurationVar(&poll, "poll", time.Minute, "the longest wait between two looks at the cluster")
+	cmd.Flags().DurationVar(&poll, "poll", time.Minute, "the longest wait between two reads of the cluster")
 	return cmd
 }
 
-// apply calls the engine as CloudFormation would. An interruption lets the call under way finish.
-func (a *app) apply(ctx context.Context, cfg engine.Config, req engine.Request, poll time.Duration) error {
-	p := &progress{app: a, now: cfg.Now}
+// applyDriver invokes the engine again and again, as CloudFormation would.
+type applyDriver struct {
+	apply, stop func(context.Context, engine.Config, engine.Request) engine.Outcome
+	term        *terminal
+	// poll is the longest wait between two invocations, other than before a retry.
+	poll time.Duration
+}
+
+// run carries out one request. When ctx ends, it lets the invocation under way finish, and then stops the run.
+func (d applyDriver) run(ctx context.Context, cfg engine.Config, req engine.Request) error {
+	p := &progress{term: d.term, now: cfg.Now}
 	defer p.clear()
 	cfg.Notify = func(e run.Event) {
-		p.tell(event{Event: string(e.Kind), Step: &stepView{Kind: e.Object.Kind, Name: e.Object.Name, From: e.From, To: e.To}})
+		p.print(event{Event: string(e.Kind), Step: &stepView{Kind: e.Object.Kind, Name: e.Object.Name, From: e.From, To: e.To}})
 	}
-	defer context.AfterFunc(ctx, func() {
-		fmt.Fprintln(a.stderr, "\nStopping, and undoing temporary changes. Press Ctrl-C again to leave them.")
-	})()
+	cancelNotice := context.AfterFunc(ctx, func() {
+		fmt.Fprintln(d.term.stderr, "\nStopping, and undoing temporary changes. Press Ctrl-C again to leave them for `eks-upgrade cleanup`.")
+	})
+	defer cancelNotice()
 
-	steady := context.WithoutCancel(ctx)
+	uninterrupted := context.WithoutCancel(ctx)
+	for ctx.Err() == nil {
+		o := d.apply(uninterrupted, cfg, req)
+		if o.Again == nil {
+			return finish(p, eventDone, o)
+		}
+		req.Cursor = o.Again.Cursor
+		p.wait(ctx, o.Again.Waiting, d.delay(o.Again))
+	}
+	if req.Cursor.Run == "" {
+		return errInterrupted // It has begun no run. If one is open, it is another person's.
+	}
+	if err := d.stopRun(uninterrupted, cfg, req, p); err != nil {
+		return err
+	}
+	return errInterrupted
+}
+
+func (d applyDriver) stopRun(ctx context.Context, cfg engine.Config, req engine.Request, p *progress) error {
 	for {
-		call, stopping := engine.Apply, ctx.Err() != nil
-		if stopping {
-			call = engine.Stop
+		o := d.stop(ctx, cfg, req)
+		if o.Again == nil {
+			return finish(p, eventStopped, o)
 		}
-		switch o := call(steady, cfg, req); {
-		case o.Failure != nil && o.Failure.Code == failure.InvalidRequest:
-			return exit{exitBlocked, o.Failure}
-		case o.Failure != nil:
-			return o.Failure
-		case o.Again != nil:
-			req.Cursor = o.Again.Cursor
-			if req.Cursor.Retrying == 0 {
-				o.Again.Delay = min(o.Again.Delay, poll)
-			}
-			if stopping {
-				p.wait(steady, o.Again.Waiting, o.Again.Delay)
-			} else {
-				p.wait(ctx, o.Again.Waiting, o.Again.Delay)
-			}
-		case stopping:
-			p.tell(event{Event: "stopped", Status: string(o.Report.Status), Message: o.Report.Message})
-			return errors.New("interrupted: run the same command to go on")
-		default:
-			p.tell(event{Event: "done", Status: string(o.Report.Status), Message: o.Report.Message})
-			return nil
-		}
+		req.Cursor = o.Again.Cursor
+		p.wait(ctx, o.Again.Waiting, d.delay(o.Again))
+	}
+}
+
+func (d applyDriver) delay(again *engine.Again) time.Duration {
+	if again.Cursor.Retrying > 0 {
+		return again.Delay // The engine counts these delays, to know when to give up.
+	}
+	return min(again.Delay, d.poll)
+}
+
+// finish returns a request's failure, or else prints its report as the named event.
+func finish(p *progress, name string, o engine.Outcome) error {
+	switch {
+	case o.Failure == nil:
+		p.print(event{Event: name, Status: string(o.Report.Status), Message: o.Report.Message})
+		return nil
+	case isInvalidRequest(o.Failure): // The input was accepted for the plan, so this is a finding.
+		return exitError{exitBlocked, o.Failure}
+	default:
+		return o.Failure
 	}
 }

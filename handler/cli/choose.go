@@ -34,44 +34,62 @@ func (s *source) choose(tree *template.Tree) (choice, error) {
 	}
 	ambiguous := badInput("say which resource is meant with --resource%s", spec.Suggest(s.resource, ids))
 
-	named := slices.IndexFunc(all, func(u *sibling.Upgrade) bool { return u.ID == s.resource })
-	anchor := slices.IndexFunc(all, func(u *sibling.Upgrade) bool { return u.Property("ClusterName").String() == s.cluster })
-	switch {
-	case s.resource != "" && named < 0:
-		return choice{}, ambiguous
-	case s.resource != "":
-		anchor = named
-	case s.cluster == "" || anchor < 0:
-		anchor = 0
-		if len(ofCluster(all, all[0])) < len(all) {
+	if s.resource != "" {
+		i := slices.Index(ids, s.resource)
+		if i < 0 {
 			return choice{}, ambiguous
 		}
+		return chooseByID(all, all[i]), nil
 	}
-	upgrades := ofCluster(all, all[anchor])
-	chains := chainsOf(upgrades)
-	if s.resource != "" {
-		own := chains[slices.IndexFunc(chains, func(chain []*sibling.Upgrade) bool { return slices.Contains(chain, all[named]) })]
-		return choice{own: own, nodes: nodesBeside(own, chains)}, nil
+	upgrades := s.ofOneCluster(all)
+	if upgrades == nil {
+		return choice{}, ambiguous
 	}
-	return s.whole(chains, ambiguous)
+	c, found := s.chooseByScope(chainsOf(upgrades))
+	if !found {
+		return choice{}, ambiguous
+	}
+	return c, nil
 }
 
-// whole is the one chain of a cluster, or its pair, narrowed to the phase that was asked for.
-func (s *source) whole(chains [][]*sibling.Upgrade, ambiguous error) (choice, error) {
+func chooseByID(all []*sibling.Upgrade, named *sibling.Upgrade) choice {
+	chains := chainsOf(ofCluster(all, named))
+	own := slices.IndexFunc(chains, func(chain []*sibling.Upgrade) bool { return slices.Contains(chain, named) })
+	return choice{own: chains[own], nodes: nodesBeside(chains[own], chains)}
+}
+
+// ofOneCluster is the resources of --cluster, or else all if they have the same cluster, or else nil.
+func (s *source) ofOneCluster(all []*sibling.Upgrade) []*sibling.Upgrade {
+	for _, u := range all {
+		if s.cluster != "" && u.Property("ClusterName").String() == s.cluster {
+			return ofCluster(all, u)
+		}
+	}
+	if len(ofCluster(all, all[0])) < len(all) {
+		return nil
+	}
+	return all
+}
+
+// chooseByScope takes the one chain of a cluster, or its pair, narrowed to the phase that was asked for.
+func (s *source) chooseByScope(chains [][]*sibling.Upgrade) (_ choice, found bool) {
 	if len(chains) == 1 {
-		return choice{own: chains[0]}, nil
+		return choice{own: chains[0]}, true
+	}
+	if len(chains) > 2 {
+		return choice{}, false
 	}
 	for _, own := range chains {
 		nodes := nodesBeside(own, chains)
-		switch {
-		case len(chains) > 2 || nodes == nil:
-		case s.scope == spec.ScopeNodes:
-			return choice{own: nodes}, nil
-		default:
-			return choice{own: own, nodes: nodes, both: s.scope == ""}, nil
+		if nodes == nil {
+			continue
 		}
+		if s.scope == spec.ScopeNodes {
+			return choice{own: nodes}, true
+		}
+		return choice{own: own, nodes: nodes, both: s.scope == ""}, true
 	}
-	return choice{}, ambiguous
+	return choice{}, false
 }
 
 func noUpgradeResource(tree *template.Tree) error {
@@ -79,7 +97,7 @@ func noUpgradeResource(tree *template.Tree) error {
 	if len(tree.Gaps) > 0 {
 		unread = "; a part of it was not read: " + tree.Gaps[0].Object + ": " + tree.Gaps[0].Problem
 	}
-	return badInput("the template has no resource of type %s or %s%s", template.RegistryType, template.CustomType, unread)
+	return badInput("the template has no resource of type %s or %s, so add one, or use --cluster and --version without a template%s", template.RegistryType, template.CustomType, unread)
 }
 
 func ofCluster(all []*sibling.Upgrade, one *sibling.Upgrade) (same []*sibling.Upgrade) {

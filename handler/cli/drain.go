@@ -2,106 +2,94 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
 )
 
+// drainRules is the flags that stand for the property Nodes.
+type drainRules struct {
+	timeoutMinutes       int
+	force, evictBarePods bool
+}
+
+// settings gives them in the form of --set.
+func (r drainRules) settings() []string {
+	settings := []string{
+		"Nodes.Force=" + strconv.FormatBool(r.force),
+		"Nodes.Drain.TimeoutMinutes=" + strconv.Itoa(r.timeoutMinutes),
+	}
+	if r.evictBarePods {
+		settings = append(settings, "Nodes.Drain.BarePods=Evict")
+	}
+	return settings
+}
+
 func (a *app) drainCommand() *cobra.Command {
 	var (
-		s                    = &source{app: a}
-		d                    engine.Drain
-		yes, force, barePods bool
-		timeout              int
+		s     source
+		rules drainRules
+		group string
+		yes   bool
 	)
+	const summary = "Drain a group or some nodes, all at once, within their PodDisruptionBudgets"
 	cmd := &cobra.Command{
-		Use: "drain [NODE...]", Short: "Empty a group or some nodes, all at once, within their budgets",
-		Long:    "Empty a group or some nodes, all at once, within their budgets. They stay cordoned until `eks-upgrade cleanup`.",
+		Use:     "drain [NODE...]",
+		Short:   summary,
+		Long:    summary + ". The nodes stay cordoned until `eks-upgrade cleanup`.",
 		Example: "  eks-upgrade drain --cluster shop --group web",
-		RunE: a.action(func(ctx context.Context, cfg engine.Config, nodes []string) (err error) {
-			settings := []string{"Nodes.Force=" + strconv.FormatBool(force), "Nodes.Drain.TimeoutMinutes=" + strconv.Itoa(timeout)}
-			if barePods {
-				settings = append(settings, "Nodes.Drain.BarePods=Evict")
-			}
-			if _, d.Properties, err = s.chore(settings...); err != nil {
-				return err
-			}
-			if d.Nodes = nodes; (d.Group == "") == (len(nodes) == 0) {
-				return badInput("give either --group or the names of nodes")
-			}
-			if d.Nodes, err = d.Select(ctx, cfg); err != nil {
-				return err
-			}
-			if !yes && len(d.Nodes) > 0 {
-				if err := a.confirm(ctx, fmt.Sprintf("Drain %s?", strings.Join(d.Nodes, ", "))); err != nil {
-					return err
-				}
-			}
-			if err := a.drain(ctx, cfg, d); err != nil {
-				return fmt.Errorf("%w. The nodes stay cordoned: drain again, or run `eks-upgrade cleanup`", err)
-			}
-			return nil
-		}),
 	}
+	cmd.RunE = a.action(func(ctx context.Context, cfg engine.Config, nodes []string) error {
+		_, properties, err := s.withoutVersion(rules.settings()...)
+		if err != nil {
+			return err
+		}
+		if byGroup, byName := group != "", len(nodes) > 0; byGroup == byName {
+			return badInput("give either --group or the names of nodes")
+		}
+		d := &engine.Drain{Properties: properties, Group: group, Nodes: nodes}
+		if d.Nodes, err = d.Select(ctx, cfg); err != nil {
+			return err
+		}
+		if !yes && len(d.Nodes) > 0 {
+			if err := a.term.confirm(ctx, fmt.Sprintf("Drain %s?", strings.Join(d.Nodes, ", "))); err != nil {
+				return err
+			}
+		}
+		if err := a.drain(ctx, cfg, d); err != nil {
+			return fmt.Errorf("%w. The nodes stay cordoned: drain again, or run `eks-upgrade cleanup`", err)
+		}
+		return nil
+	})
 	s.connectionFlags(cmd)
-	cmd.Flags().StringVar(&d.Group, "group", "", "a managed group, an Auto Scaling group or a node pool")
-	cmd.Flags().IntVar(&timeout, "timeout-minutes", 15, "how long a node's drain may get nowhere")
-	cmd.Flags().BoolVar(&force, "force", false, "after the timeout, delete the pods that a budget holds")
-	cmd.Flags().BoolVar(&barePods, "evict-bare-pods", false, "also evict pods that no controller will start again")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	flags := cmd.Flags()
+	flags.StringVar(&group, "group", "", "a managed group, an Auto Scaling group or a node pool")
+	flags.IntVar(&rules.timeoutMinutes, "timeout-minutes", 15, "how long a node's drain may make no progress")
+	flags.BoolVar(&rules.force, "force", false, "after the timeout, delete the pods whose PodDisruptionBudget allows no eviction")
+	flags.BoolVar(&rules.evictBarePods, "evict-bare-pods", false, "also evict pods that no controller will start again")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }
 
-func (a *app) drain(ctx context.Context, cfg engine.Config, d engine.Drain) error {
-	const maxRetries = 10
-	p := &progress{app: a, now: cfg.Now}
+func (a *app) drain(ctx context.Context, cfg engine.Config, d *engine.Drain) error {
+	p := &progress{term: a.term, now: cfg.Now}
 	defer p.clear()
-	d.Since = cfg.Now()
-	for retries := 0; ctx.Err() == nil; {
-		switch progress, err := d.Step(ctx, cfg); {
-		case engine.Transient(err) && retries < maxRetries:
-			retries++
-			p.wait(ctx, "a retry: "+cloud.Explain(err), time.Duration(retries)*time.Second)
+	for {
+		result, err := d.Step(ctx, cfg)
+		switch {
+		case err == nil && result.Again == nil:
+			p.done("Nodes drained: %d.", result.Drained)
+			return nil
+		case ctx.Err() != nil:
+			return errors.New("interrupted")
 		case err != nil:
 			return err
-		case len(progress.Waiting) == 0:
-			p.tell(event{Event: "done", Message: fmt.Sprintf("Nodes drained: %d.", len(progress.Drained))})
-			return nil
-		case progress.Active:
-			retries = 0
-			p.wait(ctx, progress.Waiting.String(), 0)
-		default:
-			p.wait(ctx, progress.Waiting.String(), 500*time.Millisecond)
 		}
+		p.wait(ctx, result.Again.Waiting, result.Again.Delay)
 	}
-	return ctx.Err()
-}
-
-func (a *app) cleanupCommand() *cobra.Command {
-	s := &source{app: a}
-	cmd := &cobra.Command{
-		Use: "cleanup", Short: "Undo whatever a drain or a dead run left", Args: cobra.NoArgs,
-		RunE: a.action(func(ctx context.Context, cfg engine.Config, _ []string) error {
-			doc, _, err := s.chore()
-			if err == nil {
-				cfg, err = withTable(ctx, cfg, s.cluster)
-			}
-			if err != nil {
-				return err
-			}
-			left, err := engine.Cleanup(ctx, cfg, doc)
-			if err == nil {
-				(&progress{app: a, now: cfg.Now}).tell(event{Event: "done", Message: strings.Join(append(left, "No other temporary change is left."), ". ")})
-			}
-			return err
-		}),
-	}
-	s.connectionFlags(cmd)
-	return cmd
 }

@@ -12,10 +12,10 @@ import (
 func (s *source) read(path string) (template.Value, error) {
 	data, err := template.ReadFile(path, s.stdin, template.MaxSize)
 	if err != nil {
-		return template.Value{}, exit{exitBadInput, err}
+		return template.Value{}, exitError{exitBadInput, err}
 	}
 	v, err := template.Parse(data)
-	if err == nil && !v.At("Resources").Given() {
+	if err == nil && !isTemplate(v) {
 		err = v.RepeatedKey()
 	}
 	if err != nil {
@@ -24,10 +24,14 @@ func (s *source) read(path string) (template.Value, error) {
 	return v, nil
 }
 
+func isTemplate(v template.Value) bool { return v.At("Resources").Given() }
+
 // gitSyncPath is the key by which a deployment file of CloudFormation's Git sync names its template.
 const gitSyncPath = "template-file-path"
 
-// files is what --file and --parameters hold.
+func isGitSync(v template.Value) bool { return v.At(gitSyncPath).Given() }
+
+// files is what --file and --parameters contain.
 type files struct {
 	// body is a template or a resource's properties, from the file at path.
 	body template.Value
@@ -54,12 +58,13 @@ func (s *source) readFiles() (f files, err error) {
 			return f, badInput("%s is neither a template nor a mapping of properties", s.file)
 		}
 	}
-	switch {
-	case f.body.At(gitSyncPath).Given() && f.parameters.Given():
-		return f, badInput("%s has parameters of its own: give it without --parameters", s.file)
-	case f.body.At(gitSyncPath).Given():
-		f.parameters, f.parametersPath = f.body, f.path
-	case f.body.Given() || !f.parameters.At(gitSyncPath).Given():
+	if isGitSync(f.body) {
+		if f.parameters.Given() {
+			return f, badInput("%s has parameters of its own: give it without --parameters", s.file)
+		}
+		f = files{parameters: f.body, parametersPath: f.path}
+	}
+	if f.body.Given() || !isGitSync(f.parameters) {
 		return f, nil
 	}
 	f.path = syncedTemplate(f.parametersPath, f.parameters.At(gitSyncPath).String())
@@ -91,7 +96,7 @@ func (f files) assignments() (assignments []string, _ error) {
 	switch {
 	case file.At("Parameters").Given():
 		file = file.At("Parameters")
-	case file.At(gitSyncPath).Given(), file.At("parameters").Members != nil:
+	case isGitSync(file), file.At("parameters").Members != nil:
 		file = file.At("parameters")
 	}
 	if file.Scalar != nil {
@@ -114,10 +119,14 @@ func (f files) assignments() (assignments []string, _ error) {
 	return assignments, nil
 }
 
+// listed gives a list as CloudFormation takes it in a parameter, with commas.
 func listed(v template.Value) string {
-	texts := []string{v.String()}
-	for _, item := range v.Items {
-		texts = append(texts, item.String())
+	if len(v.Items) == 0 {
+		return v.String()
 	}
-	return strings.Join(texts[min(len(v.Items), 1):], ",")
+	texts := make([]string, len(v.Items))
+	for i, item := range v.Items {
+		texts[i] = item.String()
+	}
+	return strings.Join(texts, ",")
 }

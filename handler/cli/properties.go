@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-	"strings"
+	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
@@ -17,12 +14,13 @@ import (
 
 // source is where a command gets the resource's properties from. Flags win over a file.
 type source struct {
-	*app
+	stdin io.Reader
+
 	cluster, version, refresh, relay string
 	exclude, waive, set              []string
 	downgrade                        bool
-	// onlyLooks is set for plan.
-	onlyLooks bool
+	// preview is set for plan, which changes nothing.
+	preview bool
 
 	file, stack, resource, parameterFile string
 	parameters, nested, manifests        []string
@@ -39,11 +37,11 @@ func (s *source) connectionFlags(cmd *cobra.Command) {
 func (s *source) upgradeFlags(cmd *cobra.Command) {
 	s.connectionFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&s.version, "version", "", "the Kubernetes minor to go to")
+	flags.StringVar(&s.version, "version", "", "the Kubernetes minor version to upgrade to")
 	flags.StringVar(&s.refresh, "node-refresh", "", "a new value replaces the nodes that are behind their newest image")
 	flags.StringSliceVar(&s.exclude, "exclude", nil, "groups that must not be rolled")
 	flags.StringSliceVar(&s.waive, "waive", nil, "codes of findings that must not block")
-	flags.BoolVar(&s.downgrade, "downgrade", false, "take the cluster back if --version is below the running one")
+	flags.BoolVar(&s.downgrade, "downgrade", false, "downgrade the cluster if --version is below the running one")
 	flags.StringArrayVar(&s.set, "set", nil, "any other property, as Nodes.Surge=3")
 	flags.StringVarP(&s.file, "file", "f", "", "a template, or a file of the resource's properties; - is stdin")
 	flags.StringVar(&s.stack, "stack", "", "the deployed stack, for its parameters and resources, and without --file its template")
@@ -55,29 +53,30 @@ func (s *source) upgradeFlags(cmd *cobra.Command) {
 }
 
 // request gathers the properties, and checks them.
-func (s *source) request(ctx context.Context, cfg engine.Config) (engine.Request, error) {
-	req := engine.Request{LogicalID: "cli", Manual: &review.Manual{Preview: s.onlyLooks}}
+func (s *source) request(account template.Account, region string) (engine.Request, error) {
+	req := engine.Request{LogicalID: "cli", Manual: &review.Manual{Preview: s.preview}}
 	f, err := s.readFiles()
 	if err != nil {
 		return req, err
 	}
-	if f.body.At("Resources").Given() || (s.stack != "" && !f.body.Given()) {
-		req.Desired, err = s.fromTemplate(ctx, cfg, f, req.Manual)
+	usesDeployedTemplate := s.stack != "" && !f.body.Given()
+	if isTemplate(f.body) || usesDeployedTemplate {
+		req.Desired, err = s.fromTemplate(account, region, f, req.Manual)
 	} else {
-		req.Desired, err = s.fromProperties(ctx, cfg, f, req.Manual)
-	}
-	if err == nil {
-		err = validate(req.Desired)
+		req.Desired, err = s.fromProperties(account, f, req.Manual)
 	}
 	if err != nil {
+		return req, err
+	}
+	if _, err := validate(req.Desired); err != nil {
 		return req, err
 	}
 	req.Manual.Manifests, err = s.readManifests()
 	return req, err
 }
 
-func (s *source) fromTemplate(ctx context.Context, cfg engine.Config, f files, manual *review.Manual) (spec.Document, error) {
-	src, err := s.templateSource(ctx, cfg, f)
+func (s *source) fromTemplate(account template.Account, region string, f files, manual *review.Manual) (spec.Document, error) {
+	src, err := s.templateSource(account, region, f)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +100,7 @@ func (s *source) mustBeKnown(d review.Declared) error {
 		flags = "--parameter"
 	}
 	for _, omission := range d.Omitted {
-		if omission.Required() || !s.onlyLooks {
+		if omission.Required() || !s.preview {
 			return badInput("resource %s: %w: give it with %s or the property's own flag", d.Resource.ID, omission, flags)
 		}
 	}
@@ -109,12 +108,13 @@ func (s *source) mustBeKnown(d review.Declared) error {
 }
 
 // fromProperties takes the flags, and a file that has a resource or only its properties.
-func (s *source) fromProperties(ctx context.Context, cfg engine.Config, f files, manual *review.Manual) (spec.Document, error) {
-	if len(s.parameters) > 0 || len(s.nested) > 0 || s.parameterFile != "" || s.resource != "" {
+func (s *source) fromProperties(account template.Account, f files, manual *review.Manual) (spec.Document, error) {
+	hasTemplateFlags := len(s.parameters) > 0 || len(s.nested) > 0 || s.parameterFile != "" || s.resource != ""
+	if hasTemplateFlags {
 		return nil, badInput("parameters, --nested and --resource need a template: give --file or --stack")
 	}
 	if s.stack != "" {
-		deployed, err := stack.NewAccount(ctx, cfg.AWS).Stack(s.stack)
+		deployed, err := account.Stack(s.stack)
 		if err != nil {
 			return nil, stackError(err)
 		}
@@ -136,79 +136,32 @@ func (s *source) fromProperties(ctx context.Context, cfg engine.Config, f files,
 	return sibling.NewRequest(properties).Document, nil
 }
 
-func validate(doc spec.Document) error {
-	_, err := spec.Parse(doc)
-	for _, required := range []struct{ name, flag string }{{"ClusterName", "--cluster"}, {"Version", "--version"}} {
-		if doc[required.name] == nil {
-			return badInput("%w: give %s, --file or --stack", err, required.flag)
-		}
-	}
-	if err != nil {
-		return exit{exitBadInput, err}
-	}
-	return nil
-}
-
-func (s *source) override(properties template.Value) (template.Value, error) {
-	if properties.Unresolved != nil {
+func validate(doc spec.Document) (spec.Properties, error) {
+	properties, err := spec.Parse(doc)
+	switch {
+	case err == nil:
 		return properties, nil
+	case doc["ClusterName"] == nil:
+		return properties, badInput("%w: give --cluster, --file or --stack", err)
+	case doc["Version"] == nil:
+		return properties, badInput("%w: give --version, --file or --stack", err)
+	default:
+		return properties, exitError{exitBadInput, err}
 	}
-	// A person's run is in no chain, and has no function to name.
-	for _, name := range []string{"ServiceToken", "ServiceTimeout", "Continues"} {
-		properties = properties.With(template.Value{}, name)
-	}
-	for path, text := range map[string]string{"ClusterName": s.cluster, "Version": s.version, "NodeRefresh": s.refresh, "KubernetesRelay": s.relay} {
-		if text != "" {
-			properties = properties.With(template.Text(text), path)
-		}
-	}
-	if s.downgrade {
-		properties = properties.With(template.Text(string(spec.Downgrade)), "OnLowerVersion")
-	}
-	for path, texts := range map[string][]string{"Nodes.Exclude": s.exclude, "Preflight.Waive": s.waive} {
-		list := properties.At(strings.Split(path, ".")...)
-		if list.Items == nil && list.Given() && len(texts) > 0 {
-			return properties, badInput("a flag cannot add to %s, which the file does not give as a plain list", path)
-		}
-		for _, text := range texts {
-			list.Items = append(list.Items, template.Text(text))
-			properties = properties.With(list, strings.Split(path, ".")...)
-		}
-	}
-	for _, assignment := range s.set {
-		path, text, ok := strings.Cut(assignment, "=")
-		if !ok || path == "" {
-			return properties, badInput("--set %q is not of the form Nodes.Surge=3", assignment)
-		}
-		value := template.Text(text)
-		if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
-			var err error
-			if value, err = template.Parse([]byte(text)); err != nil {
-				return properties, badInput("--set %s: %w", path, err)
-			}
-		}
-		properties = properties.With(value, strings.Split(path, ".")...)
-	}
-	return properties, nil
 }
 
-// chore is the properties of a command that goes to no version.
-func (s *source) chore(settings ...string) (spec.Document, spec.Properties, error) {
-	s.version, s.set = "1.99", settings
-	properties, err := s.override(template.Value{})
+// withoutVersion is the properties of a command that upgrades nothing. The settings have the form of --set.
+func (s *source) withoutVersion(settings ...string) (spec.Document, spec.Properties, error) {
+	const unusedVersion = "1.99" // The schema requires one.
 	if s.cluster == "" {
-		err = badInput("give --cluster")
+		return nil, spec.Properties{}, badInput("no cluster is named: give --cluster")
 	}
-	doc := sibling.NewRequest(properties).Document
-	if err == nil {
-		err = validate(doc)
-	}
+	flags := source{cluster: s.cluster, relay: s.relay, version: unusedVersion, set: settings}
+	value, err := flags.override(template.Value{})
 	if err != nil {
 		return nil, spec.Properties{}, err
 	}
-	parsed, err := spec.Parse(doc)
-	if err != nil {
-		err = fmt.Errorf("reading the flags: %w", err)
-	}
-	return doc, parsed, err
+	doc := sibling.NewRequest(value).Document
+	properties, err := validate(doc)
+	return doc, properties, err
 }

@@ -2,95 +2,119 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 )
 
-func (a *app) planText(v planView) {
-	fmt.Fprintln(a.stdout, a.paint(bold, fmt.Sprintf("Cluster %s: %s → %s", v.Cluster, v.From, v.To)))
-	if len(v.Findings) > 0 {
-		fmt.Fprintln(a.stdout, "\nFindings")
+func (t *terminal) printPlan(v planView) {
+	switch t.format {
+	case formatJSON:
+		t.writeJSON(v)
+	case formatMarkdown:
+		t.planMarkdown(v)
+	default:
+		t.planText(v)
 	}
-	colours := map[finding.Severity]string{finding.Blocker: red, finding.Warning: yellow, finding.NotChecked: yellow, finding.Info: faint}
-	for _, f := range v.Findings {
-		fmt.Fprintf(a.stdout, "  %s  %s\n", a.paint(colours[f.Severity], fmt.Sprintf("%-11s", f.Severity)), printable(fmt.Sprintf("%s: %s [%s]", f.Object, f.Problem, f.Code)))
-		if f.Severity != finding.Info {
-			a.say("%15s%s", "", f.Fix)
-		}
+}
+
+func (t *terminal) planText(v planView) {
+	fmt.Fprintln(t.stdout, t.paint(bold, fmt.Sprintf("Cluster %s: %s → %s", v.Cluster, v.From, v.To)))
+	if len(v.Findings) > 0 {
+		fmt.Fprintln(t.stdout, "\nFindings")
+		t.findingsText(v.Findings)
 	}
 	if len(v.Steps) > 0 {
-		fmt.Fprintln(a.stdout, "\nSteps")
+		fmt.Fprintln(t.stdout, "\nSteps")
+		t.stepsText(v.Steps)
 	}
-	var rows [][]string
-	for i, s := range v.Steps {
-		row := []string{"  ", s.object(), s.From + " → " + s.To}
-		if i == 0 || s.Stage != v.Steps[i-1].Stage {
-			row[0] += strconv.Itoa(s.Stage)
-		}
-		if s.Nodes > 0 {
-			row[2] += fmt.Sprintf(", nodes: %d", s.Nodes)
-		}
-		rows = append(rows, row)
+	if len(v.TemporaryChanges) > 0 {
+		fmt.Fprintln(t.stdout, "\nTemporary changes, undone by the end of the run")
+		t.changesText(v.TemporaryChanges)
 	}
-	a.columns(rows)
-	fmt.Fprintln(a.stdout)
+	fmt.Fprintln(t.stdout)
 	for _, line := range v.summary() {
-		a.say("%s", line)
+		t.say("%s", line)
 	}
 }
 
-func (a *app) columns(rows [][]string) {
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = printable(row[i])
+func (t *terminal) findingsText(found finding.List) {
+	colours := map[finding.Severity]string{finding.Blocker: red, finding.Warning: yellow, finding.NotChecked: yellow, finding.Info: faint}
+	for _, f := range found {
+		severity := t.paint(colours[f.Severity], fmt.Sprintf("%-11s", f.Severity))
+		problem := printable(fmt.Sprintf("%s: %s [%s]", f.Object, f.Problem, f.Code))
+		fmt.Fprintf(t.stdout, "  %s  %s\n", severity, problem)
+		if f.Severity != finding.Info {
+			t.say("%15s%s", "", f.Fix)
 		}
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}
-	_ = w.Flush() // Whoever closed the output has read enough.
 }
 
-func (a *app) planMarkdown(v planView) {
+func (t *terminal) stepsText(steps []stepView) {
+	var rows [][]string
+	for i, s := range steps {
+		stage := ""
+		if i == 0 || s.Stage != steps[i-1].Stage {
+			stage = strconv.Itoa(s.Stage)
+		}
+		change := s.From + " → " + s.To
+		if s.Nodes > 0 {
+			change += fmt.Sprintf(", nodes: %d", s.Nodes)
+		}
+		rows = append(rows, []string{"  " + stage, s.object(), change})
+	}
+	t.columns(rows)
+}
+
+func (t *terminal) changesText(changes []changeView) {
+	var rows [][]string
+	for _, c := range changes {
+		rows = append(rows, []string{"  " + joinNumbers(c.Stages), c.Object + ": " + c.Description})
+	}
+	t.columns(rows)
+}
+
+func (t *terminal) planMarkdown(v planView) {
 	verdict := ""
 	if v.Blocked {
 		verdict = " (blocked)"
 	}
-	a.say("### Cluster %s: %s → %s%s", escape(v.Cluster), v.From, v.To, verdict)
-	table := func(header []string, rows [][]string) {
-		if len(rows) == 0 {
-			return
-		}
-		fmt.Fprintf(a.stdout, "\n| %s |\n%s|\n", strings.Join(header, " | "), strings.Repeat("|---", len(header)))
-		for _, row := range rows {
-			for i := range row {
-				row[i] = escape(row[i])
-			}
-			a.say("| %s |", strings.Join(row, " | "))
-		}
-	}
-	var findings, steps [][]string
+	t.say("### Cluster %s: %s → %s%s", escapeMarkdown(v.Cluster), v.From, v.To, verdict)
+
+	var findings, steps, changes [][]string
 	for _, f := range v.Findings {
 		findings = append(findings, []string{string(f.Severity), string(f.Code), f.Object, f.Problem, f.Fix})
 	}
 	for _, s := range v.Steps {
 		steps = append(steps, []string{strconv.Itoa(s.Stage), s.object(), s.From, s.To, strconv.Itoa(s.Nodes)})
 	}
-	table([]string{"Severity", "Code", "Object", "Finding", "Fix"}, findings)
-	table([]string{"Stage", "Object", "From", "To", "Nodes"}, steps)
-	fmt.Fprintf(a.stdout, "\n%s\n", strings.Join(v.summary(), " "))
+	for _, c := range v.TemporaryChanges {
+		changes = append(changes, []string{joinNumbers(c.Stages), c.Object, c.Description})
+	}
+	t.markdownTable([]string{"Severity", "Code", "Object", "Finding", "Fix"}, findings)
+	t.markdownTable([]string{"Stage", "Object", "From", "To", "Nodes"}, steps)
+	t.markdownTable([]string{"Stage", "Object", "Temporary change"}, changes)
+	fmt.Fprintf(t.stdout, "\n%s\n", strings.Join(v.summary(), " "))
 }
 
-var (
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$!]")
-	// linked is what GitHub turns into a link or a mention even when it is escaped.
-	linked = regexp.MustCompile(`[@#]|://|www\.`)
-)
+func (t *terminal) markdownTable(header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(t.stdout, "\n| %s |\n%s|\n", strings.Join(header, " | "), strings.Repeat("|---", len(header)))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = escapeMarkdown(row[i])
+		}
+		t.say("| %s |", strings.Join(row, " | "))
+	}
+}
 
-// escape keeps a cluster's text from becoming markup.
-func escape(text string) string {
-	return linked.ReplaceAllStringFunc(markup.ReplaceAllString(text, `\$0`), func(s string) string { return s[:1] + "&#8203;" + s[1:] })
+func joinNumbers(numbers []int) string {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = strconv.Itoa(n)
+	}
+	return strings.Join(texts, ", ")
 }

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/stack"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/engine"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -16,9 +13,8 @@ import (
 )
 
 // templateSource is the template of --file or --stack, with its parameters.
-func (s *source) templateSource(ctx context.Context, cfg engine.Config, f files) (template.Source, error) {
-	account := stack.NewAccount(ctx, cfg.AWS)
-	src := template.Source{Body: f.body, Path: f.path, Open: s.read, Region: cfg.AWS.Region, Account: account, Assumed: map[string]string{}}
+func (s *source) templateSource(account template.Account, region string, f files) (template.Source, error) {
+	src := template.Source{Body: f.body, Path: f.path, Open: s.read, Region: region, Account: account, Assumed: map[string]string{}}
 	var err error
 	if s.stack != "" {
 		if src.Deployed, err = account.Stack(s.stack); err != nil {
@@ -51,7 +47,7 @@ func (s *source) templateSource(ctx context.Context, cfg engine.Config, f files)
 
 func stackError(err error) error {
 	if cloud.HasCode(err, "ValidationError") {
-		return exit{exitBadInput, err}
+		return badInput("%w; check --stack and --region", err)
 	}
 	return err
 }
@@ -92,14 +88,16 @@ func (s *source) loadTemplate(src template.Source) (*review.Template, error) {
 		delete(t.Own.Document, "NodeRefresh") // The flag is for the nodes.
 	}
 	if err := tree.Exhausted(); err != nil {
-		return nil, exit{exitBadInput, err}
+		return nil, exitError{exitBadInput, err}
 	}
 	if src.Deployed == nil {
 		return t, nil
 	}
 	if src.Deployed.RootID != src.Deployed.ID {
 		tree.Gaps = append(tree.Gaps, template.Gap{
-			Object: "stack " + cloud.StackName(src.Deployed.RootID), Problem: "this stack is nested in it, and its other resources were not read", Fix: "give that stack to --stack",
+			Object:  "stack " + cloud.StackName(src.Deployed.RootID),
+			Problem: "this stack is nested in it, and its other resources were not read",
+			Fix:     "give that stack to --stack",
 		})
 	}
 	t.Deployed, err = template.Load(template.Source{Region: src.Region, Account: src.Account, Deployed: src.Deployed, AsDeployed: true})
@@ -112,14 +110,14 @@ func (s *source) load(src template.Source) (*template.Tree, choice, error) {
 		return nil, choice{}, err
 	}
 	if err := tree.Exhausted(); err != nil {
-		return nil, choice{}, exit{exitBadInput, err}
+		return nil, choice{}, exitError{exitBadInput, err}
 	}
 	for _, id := range slices.Sorted(maps.Keys(src.NestedFiles)) {
 		if _, err := s.read(src.NestedFiles[id]); err != nil {
 			return nil, choice{}, err
 		}
 		if r := tree.Find(id); r == nil || r.LocationProperty() == "" {
-			return nil, choice{}, badInput("--nested: the template has no nested stack %.100q", id)
+			return nil, choice{}, badInput("--nested: the template has no nested stack %.100q: give its logical ID", id)
 		}
 	}
 	c, err := s.choose(tree)
@@ -130,7 +128,8 @@ func (s *source) load(src template.Source) (*template.Tree, choice, error) {
 // one. The other resources that refer to it are then known too. It reports whether there was any.
 func (s *source) assume(src template.Source, c choice) bool {
 	for property, flag := range map[string]string{"ClusterName": s.cluster, "Version": s.version} {
-		if missing := c.own[0].Property(property).Unresolved; missing != nil && missing.Subject != "" && flag != "" {
+		missing := c.own[0].Property(property).Unresolved
+		if missing != nil && missing.Subject != "" && flag != "" {
 			src.Assumed[missing.Subject] = flag
 		}
 	}

@@ -9,33 +9,17 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
-	"unicode"
+	"text/tabwriter"
 
 	"golang.org/x/term"
 )
 
-// printable keeps names and others' error texts from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// width is that of the terminal, or zero if w is none.
-func width(w io.Writer) int {
-	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return 0
-	}
-	if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
-		return columns
-	}
-	return 80
-}
+// The values of --output.
+const (
+	formatText     = "text"
+	formatJSON     = "json"
+	formatMarkdown = "markdown"
+)
 
 // The colours.
 const (
@@ -45,32 +29,72 @@ const (
 	bold   = "1"
 )
 
-func (a *app) paint(colour, text string) string {
-	if colour == "" || os.Getenv("NO_COLOR") != "" || width(a.stdout) == 0 {
+// The other escape sequences.
+const (
+	clearLine   = "\r\x1b[K"
+	clearScreen = "\x1b[H\x1b[2J"
+)
+
+// terminal is a command's input and output, which may also be files or pipes.
+type terminal struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	format         string
+}
+
+// width is zero if stdout is no terminal.
+func (t *terminal) width() int {
+	file, isFile := t.stdout.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+		return columns
+	}
+	return 80
+}
+
+// canRedraw reports whether what was printed can be replaced.
+func (t *terminal) canRedraw() bool { return t.format == formatText && t.width() > 0 }
+
+func (t *terminal) paint(colour, text string) string {
+	if colour == "" || os.Getenv("NO_COLOR") != "" || t.width() == 0 {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
-func (a *app) say(format string, args ...any) {
-	fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...)))
+// say writes one line.
+func (t *terminal) say(format string, args ...any) {
+	fmt.Fprintln(t.stdout, printable(fmt.Sprintf(format, args...)))
+}
+
+func (t *terminal) columns(rows [][]string) {
+	w := tabwriter.NewWriter(t.stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = printable(row[i])
+		}
+		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	_ = w.Flush() // Whoever closed the output has read enough.
 }
 
 // writeJSON writes one line.
-func (a *app) writeJSON(value any) {
-	encoder := json.NewEncoder(a.stdout)
+func (t *terminal) writeJSON(value any) {
+	encoder := json.NewEncoder(jsonEscaper{t.stdout})
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
-		fmt.Fprintln(a.stderr, "eks-upgrade:", err)
+		fmt.Fprintln(t.stderr, "eks-upgrade:", err)
 	}
 }
 
-// confirm takes only a yes for a yes.
-func (a *app) confirm(ctx context.Context, question string) error {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", printable(question))
+// confirm returns an error unless the answer is yes.
+func (t *terminal) confirm(ctx context.Context, question string) error {
+	fmt.Fprintf(t.stderr, "%s [y/N] ", printable(question))
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // The end of the input is a no.
+		line, _ := bufio.NewReader(t.stdin).ReadString('\n') // The end of the input is a no.
 		answer <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
@@ -80,68 +104,5 @@ func (a *app) confirm(ctx context.Context, question string) error {
 		}
 	case <-ctx.Done():
 	}
-	return errors.New("nothing was changed; --yes goes ahead without asking")
-}
-
-// progress shows what a long command does: lines for events, and on a terminal one live line below them.
-type progress struct {
-	*app
-	now     func() time.Time
-	waiting string
-	since   time.Time
-}
-
-// event is one line of progress in JSON.
-type event struct {
-	Time    time.Time `json:"time"`
-	Event   string    `json:"event"`
-	Step    *stepView `json:"step,omitempty"`
-	Status  string    `json:"status,omitempty"`
-	Message string    `json:"message,omitempty"`
-}
-
-func (p *progress) tell(e event) {
-	if e.Time = p.now().Truncate(time.Second); p.output == "json" {
-		p.writeJSON(e)
-		return
-	}
-	p.clear()
-	if e.Step != nil {
-		e.Message = e.Step.String()
-	}
-	p.say("%s  %-8s  %s", e.Time.Local().Format(time.TimeOnly), e.Event, e.Message)
-}
-
-func (p *progress) live() bool { return p.output == "text" && width(p.stdout) > 0 }
-
-func (p *progress) clear() {
-	if p.live() {
-		fmt.Fprint(p.stdout, "\r\x1b[K")
-	}
-}
-
-// wait shows the reason, and sleeps unless it is interrupted.
-func (p *progress) wait(ctx context.Context, reason string, delay time.Duration) {
-	if reason != p.waiting {
-		if p.waiting, p.since = reason, p.now(); !p.live() {
-			p.tell(event{Event: "waiting", Message: reason})
-		}
-	}
-	for end := time.Now().Add(delay); ctx.Err() == nil; {
-		if p.live() {
-			line := []rune(printable(fmt.Sprintf("waiting %s for %s", p.now().Sub(p.since).Round(time.Second), reason)))
-			fmt.Fprint(p.stdout, "\r\x1b[K", p.paint(faint, string(line[:min(len(line), width(p.stdout)-1)])))
-		}
-		if time.Until(end) <= 0 {
-			return
-		}
-		sleep(ctx, min(time.Until(end), time.Second))
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+	return errors.New("nothing was changed: answer yes, or give --yes to skip the question")
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +18,13 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
+const (
+	// drainStepLength is how long one Step evicts pods before it reports.
+	drainStepLength = 10 * time.Second
+	drainPoll       = 500 * time.Millisecond
+	drainRetries    = 10
+)
+
 // Drain is a person's request to empty nodes. They stay cordoned until Cleanup.
 type Drain struct {
 	// Properties give the cluster, the way to it, and the rules.
@@ -26,14 +32,24 @@ type Drain struct {
 	// Group, or else Nodes, says which.
 	Group string
 	Nodes []string
-	// Since is when the first Step was taken.
-	Since time.Time
+
+	// since is when the first Step was taken.
+	since time.Time
+	// retries counts the Steps that have failed since the last one that did not.
+	retries int
 }
 
-func (d Drain) request() Request { return Request{Existing: d.Properties.Identifier} }
+// DrainProgress is the result of one Step.
+type DrainProgress struct {
+	// Again is nil once every node is drained.
+	Again   *Again
+	Drained int
+}
+
+func (d *Drain) request() Request { return Request{Existing: d.Properties.Identifier} }
 
 // Select checks that no stack is working on the cluster, and names the nodes to drain.
-func (d Drain) Select(ctx context.Context, cfg Config) ([]string, error) {
+func (d *Drain) Select(ctx context.Context, cfg Config) ([]string, error) {
 	ctx, in, end := begin(ctx, cfg, d.request(), manualBudget)
 	defer end()
 	state, err := in.peek(ctx)
@@ -41,7 +57,10 @@ func (d Drain) Select(ctx context.Context, cfg Config) ([]string, error) {
 		return nil, fmt.Errorf("cannot tell whether a stack is upgrading cluster %s, so nothing was drained: %w", in.id.ClusterName, err)
 	}
 	controlPlane, err := in.controlPlane(ctx, state)
-	if err = cmp.Or(err, in.mustBeIdle(state)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := in.mustBeIdle(state); err != nil {
 		return nil, err
 	}
 
@@ -68,7 +87,7 @@ func (d Drain) Select(ctx context.Context, cfg Config) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(d.Nodes))), nil
 }
 
-func (d Drain) nodesOfGroup(s cluster.Snapshot) ([]string, error) {
+func (d *Drain) nodesOfGroup(s cluster.Snapshot) ([]string, error) {
 	var known []string
 	for _, set := range (plan.Input{Snapshot: s}).NodeSets() {
 		if !set.IsGroup() && set.Kind != plan.Pool {
@@ -89,9 +108,36 @@ func names(nodes []*cluster.Node) (names []string) {
 	return names
 }
 
-// Step drains Nodes for a while. It is done when nothing is waiting.
-func (d Drain) Step(ctx context.Context, cfg Config) (drain.Progress, error) {
-	const slice = 10 * time.Second
+// Step drains Nodes for a while.
+func (d *Drain) Step(ctx context.Context, cfg Config) (DrainProgress, error) {
+	if d.since.IsZero() {
+		d.since = cfg.Now()
+	}
+	return d.interpret(d.evict(ctx, cfg))
+}
+
+// interpret decides whether and when to take another Step.
+func (d *Drain) interpret(progress drain.Progress, err error) (DrainProgress, error) {
+	if Transient(err) && d.retries < drainRetries {
+		d.retries++
+		return DrainProgress{Again: &Again{Delay: seconds(d.retries), Waiting: "a retry: " + cloud.Explain(err)}}, nil
+	}
+	if err != nil {
+		return DrainProgress{}, err
+	}
+	d.retries = 0
+	result := DrainProgress{Drained: len(progress.Drained)}
+	switch {
+	case len(progress.Waiting) == 0:
+	case progress.Active:
+		result.Again = &Again{Waiting: progress.Waiting.String()}
+	default:
+		result.Again = &Again{Waiting: progress.Waiting.String(), Delay: drainPoll}
+	}
+	return result, nil
+}
+
+func (d *Drain) evict(ctx context.Context, cfg Config) (drain.Progress, error) {
 	ctx, in, end := begin(ctx, cfg, d.request(), manualBudget)
 	defer end()
 	controlPlane, err := in.clients.ControlPlane.Describe(ctx)
@@ -113,6 +159,15 @@ func (d Drain) Step(ctx context.Context, cfg Config) (drain.Progress, error) {
 		}
 	}
 	rules := d.Properties.Nodes
-	drainer := drain.Drainer{Kube: client, Rules: rules.Drain, Force: rules.Force, Manual: true, Since: d.Since, Now: in.Now, Clock: clock.RealClock{}, Log: in.Log}
-	return drainer.Run(ctx, nodes, time.Now().Add(slice), false)
+	drainer := drain.Drainer{
+		Kube:   client,
+		Rules:  rules.Drain,
+		Force:  rules.Force,
+		Manual: true,
+		Since:  d.since,
+		Now:    in.Now,
+		Clock:  clock.RealClock{},
+		Log:    in.Log,
+	}
+	return drainer.Run(ctx, nodes, time.Now().Add(drainStepLength), false)
 }

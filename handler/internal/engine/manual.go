@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
 // This file has what differs for a person's request through the CLI.
@@ -42,6 +44,12 @@ func (in *invocation) claimManual(state *run.State) (*run.Record, error) {
 		return nil, err
 	}
 	return in.manualRecord(state), nil
+}
+
+// Conflict reports whether an error means that another run is working on the cluster.
+func Conflict(err error) bool {
+	known, isKnown := errors.AsType[*failure.Error](err)
+	return errors.Is(err, store.ErrLeased) || (isKnown && known.Code == failure.ResourceConflict)
 }
 
 // Idle fails while a stack is working on the request's cluster.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/observe"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
@@ -16,12 +18,13 @@ import (
 
 // Preview is what a request would do.
 type Preview struct {
-	plan.Plan
+	Plan plan.Plan
+	// Requests is what to give to Apply, in order.
+	Requests []Request
+	// Live is the version that the control plane runs, and Goal the one that was asked for.
 	Live, Goal minor.Version
 	// Held means that Goal is below Live, and no downgrade was asked for.
 	Held bool
-	// NodesFirst means that the resource with Scope Nodes comes before the one with Scope ControlPlane.
-	NodesFirst bool
 	// DowngradeUntil is when the window for a downgrade closes. It is zero if none is open.
 	DowngradeUntil time.Time
 }
@@ -34,7 +37,7 @@ func Plan(ctx context.Context, cfg Config, req Request) (Preview, error) {
 	if err != nil {
 		return Preview{}, failure.New(failure.InvalidRequest, "%s", err)
 	}
-	state, _ := in.peek(ctx) // It needs nothing installed.
+	state, tableErr := in.peek(ctx)
 	controlPlane, err := in.controlPlane(ctx, state)
 	if err != nil {
 		return Preview{}, err
@@ -57,23 +60,66 @@ func Plan(ctx context.Context, cfg Config, req Request) (Preview, error) {
 		return p, err
 	}
 	reviewed, err := r.reviewer().Review(ctx, view)
+	if err != nil {
+		return p, err
+	}
 	if !req.Manual.PlansBoth() {
 		reviewed.Nodes = plan.Plan{Findings: reviewed.Nodes.Findings}
 	}
-	p.NodesFirst = reviewed.NodesFirst
+	p.Requests = requests(req, reviewed.NodesFirst)
 	p.Plan = reviewed.Own.Then(reviewed.Nodes)
-	if p.NodesFirst {
+	if reviewed.NodesFirst {
 		p.Plan = reviewed.Nodes.Then(reviewed.Own)
 	}
-	p.Findings = p.Findings.And(r.unchangedVersion(live))
-	return p, err
+	p.Plan.Findings = p.Plan.Findings.
+		And(r.unchangedVersion(live)).
+		And(unreadTable(cfg.Table.Name, tableErr)).
+		And(ignoredByAny(state, p.Requests))
+	return p, nil
+}
+
+// requests splits a request that covers both of a template's upgrade resources.
+func requests(req Request, nodesFirst bool) []Request {
+	if !req.Manual.PlansBoth() {
+		return []Request{req}
+	}
+	both := req.Manual.Template
+	manual := *req.Manual
+	manual.Template = &review.Template{Next: both.Next, Deployed: both.Deployed, Own: *both.Nodes}
+	nodes := req
+	nodes.Desired = both.Nodes.Document
+	nodes.Manual = &manual
+	if nodesFirst {
+		return []Request{nodes, req}
+	}
+	return []Request{req, nodes}
+}
+
+// unreadTable says what a plan lacks if the table could not be read. A plan needs no table to be installed.
+func unreadTable(name string, err error) (found finding.List) {
+	if err != nil && !cloud.Missing(err) {
+		found.Add(finding.StackTemplate, finding.NotChecked, "table "+name,
+			"this plan does not know a stack's recorded properties, or the versions and images that an earlier run chose: "+cloud.Explain(err),
+			"fix that, and plan again")
+	}
+	return found
+}
+
+func ignoredByAny(state *run.State, all []Request) (found finding.List) {
+	for _, req := range all {
+		if properties, err := spec.Parse(req.Desired); err == nil { // Invalid ones have a finding of their own.
+			found = found.And(ignoredSettings(state, properties, req.Manual.StackID))
+		}
+	}
+	return found
 }
 
 // unchangedVersion warns of a plan that only apply would carry out: a deploy upgrades only when Version changes (row 5).
 func (r *runner) unchangedVersion(live minor.Version) (found finding.List) {
 	want := r.properties.Version
 	record := r.lease.Covering(r.id.Scope)
-	if !r.Manual.Preview || record == nil || record.StackID != r.Manual.StackID || live >= want {
+	isDeploy := r.Manual.Preview && record != nil && record.StackID == r.Manual.StackID
+	if !isDeploy || live >= want {
 		return nil
 	}
 	resumes := record.Run != nil && record.Run.Work.Upgrade && record.Run.Status == run.Failed

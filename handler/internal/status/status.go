@@ -4,20 +4,18 @@ package status
 import (
 	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
 
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/clients"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/fleet"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
 )
 
@@ -29,27 +27,12 @@ type Report struct {
 	Resources []Resource `json:"resources"`
 	Leftovers []string   `json:"leftovers,omitempty"`
 	Fleet     *Fleet     `json:"fleet,omitempty"`
-	// Live and DowngradeUntil are read from EKS, when one cluster is asked for and its window is open.
+	// Live and DowngradeUntil are read from EKS, when one cluster is asked for and can still be downgraded.
 	Live           minor.Version `json:"-"`
 	DowngradeUntil time.Time     `json:"downgradeUntil,omitzero"`
 }
 
-// Resource is one stack's resource, or the CLI's last run.
-type Resource struct {
-	Cluster        string        `json:"cluster"`
-	Stack          string        `json:"stack,omitempty"`
-	Scope          spec.Scope    `json:"scope"`
-	CurrentVersion minor.Version `json:"currentVersion"`
-	Version        minor.Version `json:"version"`
-	// State is running, queued, abandoned, handed over, failed, stopped, complete or incomplete.
-	State   string    `json:"state"`
-	Stage   string    `json:"stage,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
-	Waiting string    `json:"waiting,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-}
-
-// Fleet is who has a slot, and who waits for one.
+// Fleet is which clusters have a slot, and which wait for one.
 type Fleet struct {
 	Name    string      `json:"name"`
 	Limit   int         `json:"limit"`
@@ -58,54 +41,106 @@ type Fleet struct {
 	Halt    *fleet.Halt `json:"halt,omitempty"`
 }
 
-// Read answers the query.
-func (q Query) Read(ctx context.Context, cfg aws.Config, table store.Table) (Report, error) {
-	r := Report{Resources: []Resource{}}
-	visit := func(controlPlane string, state *run.State) {
-		before := len(r.Resources)
-		for _, record := range state.All() {
-			if res, inFleet := describe(controlPlane, state, record, table.Now()); res.Version != 0 && (q.Fleet == "" || q.Fleet == inFleet) {
-				r.Resources = append(r.Resources, res)
-			}
-		}
-		for _, text := range state.Leftovers() {
-			if q.Fleet == "" || len(r.Resources) > before {
-				r.Leftovers = append(r.Leftovers, "Cluster "+controlPlane+": "+text)
-			}
-		}
-	}
-	if q.Cluster != "" {
-		state, err := table.Read(ctx, q.Cluster)
-		if err != nil {
-			return r, err
-		}
-		visit(q.Cluster, state)
-		q.readWindow(ctx, cfg, table.Now(), &r)
-	}
-	for token, more := "", q.Cluster == ""; more; more = token != "" {
-		var err error
-		if token, err = table.Page(ctx, token, visit); err != nil {
-			return r, err
-		}
-	}
-	slices.SortStableFunc(r.Resources, func(a, b Resource) int { return cmp.Compare(a.Cluster, b.Cluster) })
-	if q.Fleet == "" {
-		return r, nil
-	}
-	s, err := fleet.Client{Table: table, Name: q.Fleet}.Read(ctx)
-	r.Fleet = &Fleet{q.Fleet, s.Limit, clusters(s.Holders), clusters(s.Queue), s.Halt}
-	return r, err
+// ControlPlane is what a report reads from EKS about one cluster.
+type ControlPlane interface {
+	Describe(context.Context) (cluster.ControlPlane, error)
+	DowngradeUntil(ctx context.Context, live minor.Version) (time.Time, error)
 }
 
-// readWindow adds nothing for someone who may read only the table.
-func (q Query) readWindow(ctx context.Context, cfg aws.Config, now time.Time, r *Report) {
-	api := eks.NewFromConfig(cfg)
-	client := controlplane.Client{EKS: api, Updates: update.Client{API: api, Cluster: q.Cluster}, Cluster: q.Cluster}
-	if controlPlane, err := client.Describe(ctx); err == nil {
-		if until, err := client.DowngradeUntil(ctx, controlPlane.Version); err == nil && until.After(now) {
-			r.Live, r.DowngradeUntil = controlPlane.Version, until
+// Reader makes reports.
+type Reader struct {
+	Table        store.Table
+	ControlPlane func(clusterName string) ControlPlane
+}
+
+// NewReader reads from an AWS account.
+func NewReader(cfg aws.Config, table store.Table) Reader {
+	return Reader{
+		Table:        table,
+		ControlPlane: func(clusterName string) ControlPlane { return clients.New(cfg, clusterName).ControlPlane },
+	}
+}
+
+// Read answers a query.
+func (r Reader) Read(ctx context.Context, q Query) (Report, error) {
+	report := Report{Resources: []Resource{}}
+	err := r.visit(ctx, q.Cluster, func(clusterName string, state *run.State) {
+		report.add(clusterName, state, q.Fleet, r.Table.Now())
+	})
+	if cloud.Missing(err) {
+		err = fmt.Errorf("%w; runs are recorded only where the provider stack is installed, so check --region and --table", err)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	slices.SortStableFunc(report.Resources, func(a, b Resource) int { return cmp.Compare(a.Cluster, b.Cluster) })
+	if q.Cluster != "" {
+		r.addDowngradeWindow(ctx, q.Cluster, &report)
+	}
+	if q.Fleet != "" {
+		report.Fleet, err = r.readFleet(ctx, q.Fleet)
+	}
+	return report, err
+}
+
+// visit reads the state of one cluster, or with an empty name of all.
+func (r Reader) visit(ctx context.Context, clusterName string, f func(string, *run.State)) error {
+	if clusterName != "" {
+		state, err := r.Table.Read(ctx, clusterName)
+		if err == nil {
+			f(clusterName, state)
+		}
+		return err
+	}
+	token := ""
+	for {
+		next, err := r.Table.Page(ctx, token, f)
+		if err != nil || next == "" {
+			return err
+		}
+		token = next
+	}
+}
+
+// add reports a cluster's resources. With a fleet's name, it takes only those in that fleet.
+func (r *Report) add(clusterName string, state *run.State, fleetName string, now time.Time) {
+	included := fleetName == ""
+	for _, record := range state.All() {
+		resource, inFleet := describe(clusterName, state, record, now)
+		wanted := fleetName == "" || fleetName == inFleet
+		if wanted && resource.Version != 0 {
+			r.Resources = append(r.Resources, resource)
+			included = true
 		}
 	}
+	if !included {
+		return
+	}
+	for _, text := range state.Leftovers() {
+		r.Leftovers = append(r.Leftovers, "Cluster "+clusterName+": "+text)
+	}
+}
+
+// addDowngradeWindow ignores errors, so that permission to read the table is enough for a report.
+func (r Reader) addDowngradeWindow(ctx context.Context, clusterName string, report *Report) {
+	client := r.ControlPlane(clusterName)
+	controlPlane, err := client.Describe(ctx)
+	if err != nil {
+		return
+	}
+	until, err := client.DowngradeUntil(ctx, controlPlane.Version)
+	if err == nil && until.After(r.Table.Now()) {
+		report.Live = controlPlane.Version
+		report.DowngradeUntil = until
+	}
+}
+
+func (r Reader) readFleet(ctx context.Context, name string) (*Fleet, error) {
+	state, err := fleet.Client{Table: r.Table, Name: name}.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Fleet{Name: name, Limit: state.Limit, Holders: clusters(state.Holders), Queue: clusters(state.Queue), Halt: state.Halt}, nil
 }
 
 func clusters(members []fleet.Member) []string {
@@ -114,28 +149,4 @@ func clusters(members []fleet.Member) []string {
 		names[i] = m.Cluster
 	}
 	return names
-}
-
-func describe(controlPlane string, state *run.State, record *run.Record, now time.Time) (_ Resource, inFleet string) {
-	var doc spec.Document
-	if ids := slices.Sorted(maps.Keys(record.Resources)); len(ids) > 0 {
-		doc = record.Resources[ids[0]]
-	}
-	res := Resource{Cluster: controlPlane, Stack: cloud.StackName(record.StackID), CurrentVersion: state.Version, State: "incomplete"}
-	switch last := record.Run; {
-	case last.Open():
-		doc, res.State, res.Stage, res.Since, res.Waiting = last.Properties, string(last.Status), last.Stage, last.StageSince, last.Waiting
-		if !last.Live(now) {
-			res.State, res.Since = "abandoned", last.Seen
-		} else if last.Queued {
-			res.State = "queued"
-		}
-	case last != nil && last.Status != run.Succeeded && (record.Complete == nil || record.Complete.Version != last.Properties.Version()):
-		doc, res.State, res.Since, res.Reason = last.Properties, string(last.Status), last.Seen, last.Reason
-	case record.Complete != nil:
-		res.State, res.Since = "complete", record.Complete.At
-	}
-	res.Scope, res.Version = doc.Identifier().Scope, doc.Version()
-	p, _ := spec.Parse(doc) // Invalid properties are in no fleet.
-	return res, p.Fleet.Name
 }
