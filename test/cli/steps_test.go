@@ -21,6 +21,7 @@ type plan struct {
 	Findings                               []struct{ Severity, Code string }
 	Steps                                  []step
 	NodesReplaced, PeakExtraNodes, Minutes int
+	BakeMinutes                            int
 }
 
 func parse(t *testing.T, r built.Result) (p plan) {
