@@ -22,7 +22,7 @@ func (s *Survey) configurationChecks() []check {
 	return checks
 }
 
-// addonConfiguration reports each key at the first version on the add-on's way that refuses it.
+// addonConfiguration reports each key at the first of the add-on's planned versions that refuses it.
 func (s *Survey) addonConfiguration(ctx context.Context, a addon.Addon, found report) error {
 	var (
 		reported []string
@@ -34,7 +34,7 @@ func (s *Survey) addonConfiguration(ctx context.Context, a addon.Addon, found re
 			return err
 		}
 		unknown = cmp.Or(unknown, err)
-		keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(reported, key) })
+		keys = without(keys, func(key string) bool { return slices.Contains(reported, key) })
 		if len(keys) > 0 {
 			reported = append(reported, keys...)
 			found.Add(finding.AddonConfiguration, finding.Blocker, "add-on "+a.Name,

@@ -20,6 +20,7 @@ const (
 	addressesPerNode = 10
 )
 
+// addresses checks that the subnets have room for an update of the control plane, and for each group's extra nodes.
 func (s *Survey) addresses(ctx context.Context, found report) error {
 	surges := s.Plan.Steps(plan.ManagedGroup, plan.ScalingGroup)
 	all := slices.Clone(s.Cluster.SubnetIDs)
@@ -43,7 +44,7 @@ func (s *Survey) addresses(ctx context.Context, found report) error {
 		if len(ids) > 0 && free < step.Extra*addressesPerNode {
 			found.Add(finding.SurgeAddresses, finding.BlockerIf(free < step.Extra), step.Object.String(),
 				fmt.Sprintf("its subnets (%s) have %d free addresses, for %d extra nodes and their pods", strings.Join(ids, ", "), free, step.Extra),
-				"free some, add a subnet, or surge less")
+				"free some addresses, add a subnet, or add fewer nodes at a time")
 		}
 	}
 	return nil

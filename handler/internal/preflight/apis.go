@@ -34,8 +34,8 @@ func (s *Survey) requestedAPIs(ctx context.Context, found report) error {
 	defer stream.Close()
 	lines := bufio.NewScanner(stream)
 	for lines.Scan() {
-		line, ours := strings.CutPrefix(lines.Text(), "apiserver_requested_deprecated_apis{")
-		if !ours {
+		line, isMetric := strings.CutPrefix(lines.Text(), "apiserver_requested_deprecated_apis{")
+		if !isMetric {
 			continue
 		}
 		labels := map[string]string{}
@@ -44,12 +44,9 @@ func (s *Survey) requestedAPIs(ctx context.Context, found report) error {
 		}
 		removed, err := minor.Parse(labels["removed_release"])
 		if err != nil {
-			continue // Deprecated for good, but staying.
+			continue // It is deprecated, and no release removes it.
 		}
-		code, severity := finding.RemovedAPI, finding.Warning
-		if removed > s.Properties.Version {
-			code, severity = finding.DeprecatedAPI, finding.Info
-		}
+		code, severity := s.classifyRemoval(removed, finding.Warning)
 		found.Add(code, severity, fmt.Sprintf("API %s %s", schema.GroupVersion{Group: labels["group"], Version: labels["version"]}, labels["resource"]),
 			fmt.Sprintf("something has asked for it since the API server started, and %s removes it", removed), "find the caller in the audit log, and update it")
 	}
@@ -66,7 +63,9 @@ func (s *Survey) liveObjects(ctx context.Context, found report) error {
 	kinds := map[string]schema.GroupVersionKind{}
 	for gvk, l := range lifecycles() {
 		i := slices.IndexFunc(groups.Groups, func(g metav1.APIGroup) bool { return g.Name == gvk.Group })
-		if i >= 0 && l.removed > s.Cluster.Version && l.removed <= s.Properties.Version && strings.Contains(gvk.Version, "beta") && !unlisted(gvk) {
+		removedByPlan := l.removed > s.Cluster.Version && l.removed <= s.Properties.Version
+		storedBeta := strings.Contains(gvk.Version, "beta") && !unlisted(gvk)
+		if i >= 0 && removedByPlan && storedBeta {
 			kinds[gvk.GroupKind().String()] = gvk.GroupKind().WithVersion(groups.Groups[i].PreferredVersion.Version)
 		}
 	}

@@ -7,25 +7,29 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
+// offered checks that EKS has the goal, and says how long it is supported.
 func (s *Survey) offered(ctx context.Context, found report) error {
 	offered, err := s.ControlPlane.Offered(ctx)
 	if err != nil {
 		return err
 	}
-	goal, object := s.Properties.Version, "Version "+s.Properties.Version.String()
+	goal := s.Properties.Version
+	object := "Version " + goal.String()
 	i := slices.IndexFunc(offered, func(o controlplane.Offer) bool { return o.Version == goal })
 	if i < 0 {
 		names := make([]string, len(offered))
 		for i, o := range offered {
 			names[i] = o.Version.String()
 		}
-		found.Add(finding.VersionNotOffered, finding.Blocker, object, "EKS does not offer it", "it offers "+strings.Join(names, ", "))
+		found.Add(finding.VersionNotOffered, finding.Blocker, object, "EKS does not offer it", "choose one of "+strings.Join(names, ", "))
 		return nil
 	}
 	switch offer := offered[i]; {
@@ -37,12 +41,12 @@ func (s *Survey) offered(ctx context.Context, found report) error {
 	default:
 		found.Add(finding.SupportStatus, finding.Info, object, "its standard support ends on "+offer.StandardEnd.Format(time.DateOnly), "upgrade again before then")
 	}
-	found.Add(finding.KubectlVersion, finding.Info, "kubectl", fmt.Sprintf("%s to %s will fit the cluster", goal-1, goal+1), "update any other, also in pipelines")
+	found.Add(finding.KubectlVersion, finding.Info, "kubectl", fmt.Sprintf("%s to %s are compatible with the cluster", goal-1, goal+1), "update any other version, also in pipelines")
 	return nil
 }
 
 // names checks that the properties name only what exists. A misspelt exclusion would
-// otherwise roll the very group that it was meant to protect.
+// otherwise roll the group that it was meant to protect.
 func (s *Survey) names(_ context.Context, found report) error {
 	check := func(property, name string, existing []string) {
 		if !slices.Contains(existing, name) {
@@ -62,8 +66,19 @@ func (s *Survey) names(_ context.Context, found report) error {
 	for _, pool := range s.Pools {
 		all = append(all, pool.Name)
 	}
+	// Only Kubernetes lists the pools, and the handler may see what the caller of a preview cannot.
+	poolsHidden := s.Handler != nil && s.Kube == nil
+	checkGroupOrPool := func(property, name string) {
+		if poolsHidden && !slices.Contains(all, name) {
+			found.Add(finding.UnknownName, finding.NotChecked, property,
+				fmt.Sprintf("the cluster has no group %q%s, and its node pools cannot be read with your credentials", name, spec.Suggest(name, all)),
+				"check that it is the name of a node pool")
+			return
+		}
+		check(property, name, all)
+	}
 	for _, name := range s.Properties.Nodes.Exclude {
-		check("Nodes.Exclude", name, all)
+		checkGroupOrPool("Nodes.Exclude", name)
 	}
 	for _, group := range s.Properties.Nodes.Groups {
 		check("Nodes.Groups", group.Name, groups)
@@ -72,18 +87,19 @@ func (s *Survey) names(_ context.Context, found report) error {
 		check("Nodes.BlueGreen", pair.New, groups)
 	}
 	if s.Only.Group != "" {
-		check("--group", s.Only.Group, all)
+		checkGroupOrPool("--group", s.Only.Group)
 	}
 	return nil
 }
 
+// health reports the issues that AWS shows for the cluster and for what the plan changes.
 func (s *Survey) health(_ context.Context, found report) error {
 	for _, issue := range s.Cluster.Issues {
-		found.Add(finding.ClusterHealth, finding.BlockerIf(len(s.Plan.Steps(plan.ControlPlane)) > 0), "cluster "+s.Cluster.Name, "EKS reports "+issue, "mend it")
+		found.Add(finding.ClusterHealth, finding.BlockerIf(len(s.Plan.Steps(plan.ControlPlane)) > 0), "cluster "+s.Cluster.Name, "EKS reports "+issue, "fix that issue first")
 	}
 	for _, a := range s.Addons {
 		for _, issue := range a.Issues {
-			found.Add(finding.AddonHealth, finding.Warning, "add-on "+a.Name, "EKS reports "+issue, "mend it, or its update may fail too")
+			found.Add(finding.AddonHealth, finding.Warning, "add-on "+a.Name, "EKS reports "+issue, "fix that issue, or its update may fail too")
 		}
 	}
 	for _, step := range s.Plan.Steps(plan.ManagedGroup) {
@@ -92,7 +108,7 @@ func (s *Survey) health(_ context.Context, found report) error {
 			found.Add(finding.NodeGroupState, finding.Blocker, step.Object.String(), fmt.Sprintf("EKS does not update a group that is %s", g.Status), "delete it, or list it in Nodes.Exclude")
 		}
 		for _, issue := range g.Issues {
-			found.Add(finding.NodeGroupState, finding.BlockerIf(!issue.Temporary), step.Object.String(), "EKS reports "+issue.Text, "mend it, or list the group in Nodes.Exclude")
+			found.Add(finding.NodeGroupState, finding.BlockerIf(!issue.Temporary), step.Object.String(), "EKS reports "+issue.Text, "fix that issue, or list the group in Nodes.Exclude")
 		}
 	}
 	for _, step := range s.Plan.Steps(plan.Move) {
@@ -111,28 +127,40 @@ func (s *Survey) health(_ context.Context, found report) error {
 	return nil
 }
 
-func (s *Survey) alarms(ctx context.Context, found report) (err error) {
-	alarms, err := s.Health.Read(ctx, s.Properties.HealthGate.Alarms)
-	*found = alarms.Findings()
+// alarms checks that the health gate could open.
+func (s *Survey) alarms(ctx context.Context, found report) error {
+	states, err := s.Health.Read(ctx, s.Properties.HealthGate.Alarms)
+	for _, state := range states {
+		createsIt := func(other sibling.Other) bool {
+			isAlarm := other.Type == sibling.Alarm || other.Type == sibling.CompositeAlarm
+			return isAlarm && other.Name == state.Name && !state.Exists
+		}
+		for _, f := range (alarm.States{state}).Findings() {
+			s.blockUnlessCreated(found, createsIt, f)
+		}
+	}
 	return err
 }
 
+// downgrade checks that EKS would accept one.
 func (s *Survey) downgrade(ctx context.Context, found report) error {
-	live, object := s.Cluster.Version, "cluster "+s.Cluster.Name
+	live := s.Cluster.Version
+	object := "cluster " + s.Cluster.Name
 	if s.Properties.Version != live-1 {
-		found.Add(finding.DowngradeEligibility, finding.Blocker, object, "EKS goes back one minor only", fmt.Sprintf("set Version to %s or %s", live-1, live))
+		found.Add(finding.DowngradeEligibility, finding.Blocker, object, "EKS downgrades by one minor only", fmt.Sprintf("set Version to %s or %s", live-1, live))
 		return nil
 	}
-	switch until, err := s.ControlPlane.DowngradeUntil(ctx, live); {
+	until, err := s.ControlPlane.DowngradeUntil(ctx, live)
+	switch {
 	case err != nil:
 		return err
 	case until.IsZero():
-		found.Add(finding.DowngradeEligibility, finding.Blocker, object, fmt.Sprintf("no in-place upgrade led to %s, so there is none to take back", live), "set Version to "+live.String())
+		found.Add(finding.DowngradeEligibility, finding.Blocker, object, fmt.Sprintf("no in-place upgrade led to %s, so there is none to undo", live), "set Version to "+live.String())
 	case until.Before(s.Now):
 		found.Add(finding.DowngradeEligibility, finding.Blocker, object, "the seven days for a downgrade ended at "+until.Format(time.RFC3339), "set Version to "+live.String())
 	case until.Before(s.Now.Add(s.Plan.Takes())):
 		found.Add(finding.DowngradeEligibility, finding.Warning, object,
-			"the window closes at "+until.Format(time.RFC3339)+", perhaps before the nodes are back", "roll more groups at once")
+			"the time for a downgrade ends at "+until.Format(time.RFC3339)+", perhaps before the nodes are downgraded", "raise Nodes.MaxParallelGroups")
 	}
 	return nil
 }

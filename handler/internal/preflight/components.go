@@ -18,6 +18,7 @@ import (
 // oldestKarpenter is the first release that supports each minor, from Karpenter's compatibility matrix.
 var oldestKarpenter = map[minor.Version]string{29: "0.34", 30: "0.37", 31: "1.0.5", 32: "1.2", 33: "1.5", 34: "1.6", 35: "1.9", 36: "1.13", 37: "1.15"}
 
+// components checks the workloads that depend on the control plane's version.
 func (s *Survey) components(ctx context.Context, found report) error {
 	goal := s.Properties.Version
 	for _, c := range s.Components {
@@ -57,7 +58,8 @@ func checkKarpenter(c cluster.Component, goal minor.Version, found report) {
 
 // foreign checks a kube-proxy, CoreDNS or CNI that this plan does not move.
 func (s *Survey) foreign(ctx context.Context, c cluster.Component, found report) error {
-	goal, object := s.Properties.Version, "workload "+c.String()
+	goal := s.Properties.Version
+	object := "workload " + c.String()
 	planned := slices.ContainsFunc(s.Plan.Steps(plan.Addon, plan.Workload), func(step plan.Step) bool { return step.Name == c.Is })
 	preserved := c.Behind(s.Addon(c.Is))
 	if preserved {
@@ -66,7 +68,9 @@ func (s *Survey) foreign(ctx context.Context, c cluster.Component, found report)
 			"move your edits into the add-on's configuration values, and update it once with OVERWRITE")
 	}
 	moved := planned && !preserved
-	if v, err := minor.Parse(c.Tag); c.Is == cluster.KubeProxy && err == nil && !moved && (v > goal || goal-v > minor.KubeletSkew) {
+	v, err := minor.Parse(c.Tag)
+	outsideSkew := err == nil && (v > goal || goal-v > minor.KubeletSkew)
+	if c.Is == cluster.KubeProxy && outsideSkew && !moved {
 		found.Add(finding.KubeProxySkew, finding.Blocker, object,
 			fmt.Sprintf("it stays on %s, which supports a control plane from %[1]s to %s", v, v+minor.KubeletSkew), "bring it within that range first")
 	}
@@ -78,7 +82,8 @@ func (s *Survey) foreign(ctx context.Context, c cluster.Component, found report)
 		return err
 	}
 	severity := finding.Info
-	if (addon.Addon{Version: c.Version(), Catalog: catalog.With(c.Is, c.Version())}).Incompatible(goal) {
+	asAddon := addon.Addon{Version: c.Version(), Catalog: catalog.With(c.Is, c.Version())}
+	if asAddon.Incompatible(goal) {
 		severity = finding.Warning
 	}
 	found.Add(finding.ForeignComponent, severity, object,

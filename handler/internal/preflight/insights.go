@@ -15,7 +15,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
-// stillInUse is how recent a request must be to block. An insight lingers for 30 days after the fix.
+// stillInUse is how recent a request must be to block. An insight stays for 30 days after the fix.
 const stillInUse = 48 * time.Hour
 
 func (s *Survey) upgradeInsights(ctx context.Context, found report) error {
@@ -33,7 +33,7 @@ func (s *Survey) upgradeInsights(ctx context.Context, found report) error {
 			if i.InsightStatus.Status == types.InsightStatusValueUnknown {
 				severity = finding.NotChecked
 			}
-			relay(found, i, finding.UpgradeInsights, severity)
+			addInsight(found, i, finding.UpgradeInsights, severity)
 		}
 	}
 	return err
@@ -48,12 +48,11 @@ func (s *Survey) judgeCallers(found report, d types.DeprecationDetail) {
 	if len(callers) == 0 {
 		return
 	}
-	code, severity := finding.RemovedAPI, finding.BlockerIf(slices.ContainsFunc(d.ClientStats, func(c types.ClientStat) bool {
-		return s.Now.Sub(aws.ToTime(c.LastRequestTime)) < stillInUse && !controlPlaneManager.MatchString(aws.ToString(c.UserAgent))
-	}))
-	if removed == 0 || removed > s.Properties.Version {
-		code, severity = finding.DeprecatedAPI, finding.Info
-	}
+	inUse := slices.ContainsFunc(d.ClientStats, func(c types.ClientStat) bool {
+		recent := s.Now.Sub(aws.ToTime(c.LastRequestTime)) < stillInUse
+		return recent && !controlPlaneManager.MatchString(aws.ToString(c.UserAgent))
+	})
+	code, severity := s.classifyRemoval(removed, finding.BlockerIf(inUse))
 	found.Add(code, severity, "API "+aws.ToString(d.Usage), fmt.Sprintf("%s removes it, and it was called by %s", removed, strings.Join(callers, ", ")),
 		"move the caller to "+cmp.Or(aws.ToString(d.ReplacedWith), "its replacement"))
 }
@@ -61,18 +60,18 @@ func (s *Survey) judgeCallers(found report, d types.DeprecationDetail) {
 func (s *Survey) rollbackInsights(ctx context.Context, found report) error {
 	insights, err := s.ControlPlane.Insights(ctx, types.CategoryRollbackReadiness)
 	for _, i := range insights {
-		// EKS also flags the nodes and add-ons that this very plan takes back first.
+		// EKS also flags the nodes and add-ons that this plan downgrades first.
 		name := strings.ToLower(aws.ToString(i.Name))
 		planned := strings.Contains(name, "skew") || strings.Contains(name, "add-on")
 		failing := i.InsightStatus.Status == types.InsightStatusValueError && !planned
 		// An insight that EKS cannot evaluate stops the downgrade too, and no step of the plan clears it.
 		unknown := i.InsightStatus.Status == types.InsightStatusValueUnknown
-		relay(found, i, finding.RollbackInsights, finding.BlockerIf(failing || unknown))
+		addInsight(found, i, finding.RollbackInsights, finding.BlockerIf(failing || unknown))
 	}
 	return err
 }
 
-func relay(found report, i types.Insight, code finding.Code, severity finding.Severity) {
+func addInsight(found report, i types.Insight, code finding.Code, severity finding.Severity) {
 	found.Add(code, severity, "insight "+aws.ToString(i.Name),
 		fmt.Sprintf("%s as of %s: %s", i.InsightStatus.Status, aws.ToTime(i.LastRefreshTime).UTC().Format(time.RFC3339), sentence(i.InsightStatus.Reason)),
 		cmp.Or(sentence(i.Recommendation), "see it in the EKS console"))

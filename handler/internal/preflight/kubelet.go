@@ -83,7 +83,7 @@ func (s *Survey) checkBoot(ctx context.Context, boot nextBoot, move kubeletMove,
 	if amiType == "" {
 		move.checkNodes(nodes, found)
 		found.Add(finding.VersionTrap, finding.NotChecked, move.object,
-			"what its next AMI holds cannot be seen", "check that it gives the new kubelet "+move.needs())
+			"the contents of its next AMI cannot be seen", "check that it gives the new kubelet "+move.needs())
 	}
 	if boot.template.ID == "" {
 		return nil
@@ -113,7 +113,7 @@ func (s *Survey) amiTypeOf(ctx context.Context, boot nextBoot) (types.AMITypes, 
 	return images[id].Type, err
 }
 
-// checkNodes judges by today's nodes an image that someone else builds, so it only warns.
+// checkNodes only warns: someone else builds the next image, and the present nodes are only a sign of what it has.
 func (m kubeletMove) checkNodes(nodes []*cluster.Node, found report) {
 	for _, n := range nodes {
 		info := n.Status.NodeInfo
@@ -132,7 +132,8 @@ func (m kubeletMove) checkNodes(nodes []*cluster.Node, found report) {
 // nodesOfOthers checks the nodes whose next image neither AWS nor this plan chooses.
 func (s *Survey) nodesOfOthers(_ context.Context, found report) error {
 	for _, set := range s.sets {
-		if set.Left != "" && s.bringsOwnImage(set) && !s.Properties.Nodes.Retires(set.Name) {
+		stays := set.Left != "" && !s.Properties.Nodes.Retires(set.Name)
+		if stays && s.bringsOwnImage(set) {
 			kubeletMove{object: set.String(), from: set.Lowest, to: s.Properties.Version}.checkNodes(set.Nodes, found)
 		}
 	}

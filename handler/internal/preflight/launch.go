@@ -19,8 +19,8 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 
-// dryRunBudget keeps the dry runs of a cluster with very many groups inside one invocation.
-const dryRunBudget = 15 * time.Second
+// dryRunTime keeps the dry runs of a cluster with very many groups inside one invocation.
+const dryRunTime = 15 * time.Second
 
 const dryRunYourself = "check with `aws ec2 run-instances --dry-run` that the role which upgrades may launch the template"
 
@@ -29,47 +29,65 @@ const dryRunYourself = "check with `aws ec2 run-instances --dry-run` that the ro
 type launch struct {
 	group plan.Object
 	run   image.DryRun
-	// eksImage looks up the AMI that EKS adds. It is nil if the template names the AMI.
-	eksImage func(context.Context) (string, error)
+	// eksImage is the AMI that EKS adds. It is zero if the template names the AMI.
+	eksImage eksImage
 	// typeFromGroup means that the group can choose the instance type in place of the template.
 	typeFromGroup bool
 	// followsAlias means that the group follows $Latest or $Default, for which AWS checks no permission.
 	followsAlias bool
 }
 
+// launchPermissions checks by dry runs that the caller may launch what the plan gives to each group.
+// Throttling and lack of time leave groups unchecked. They never cause a retry, which would start from the first group again.
 func (s *Survey) launchPermissions(ctx context.Context, found report) error {
-	launches := s.launches()
-	budget, cancel := context.WithTimeout(ctx, dryRunBudget)
+	runner := newDryRunner(s.Images)
+	limited, cancel := context.WithTimeout(ctx, timeForDryRuns(ctx))
 	defer cancel()
-	for i, l := range launches {
-		err := s.judgeLaunch(budget, found, l)
-		if err != nil && budget.Err() != nil && ctx.Err() == nil {
-			found.Add(finding.LaunchPermission, finding.NotChecked, l.group.String(),
-				fmt.Sprintf("there was no time for its dry run, nor for %d after it", len(launches)-i-1), dryRunYourself)
-			return nil
-		}
-		if s.Patient && cloud.Transient(err) {
+	var skipped []string
+	for _, l := range s.launches() {
+		err := s.judgeLaunch(limited, found, runner, l)
+		switch {
+		case err == nil:
+		case errors.Is(err, errNotReached):
+			skipped = append(skipped, l.group.String())
+		case s.Patient && cloud.Transient(err):
 			return err
-		}
-		if err != nil {
+		default:
 			found.Add(finding.LaunchPermission, finding.NotChecked, l.group.String(), cloud.Explain(err), dryRunYourself)
 		}
+	}
+	skipped = slices.Compact(skipped)
+	if len(skipped) > 0 {
+		problem := "AWS limits the rate of dry runs, and there was no time for this group's"
+		if len(skipped) > 1 {
+			problem += ", nor for those of " + finding.FirstOf(skipped[1:], maxNames)
+		}
+		found.Add(finding.LaunchPermission, finding.NotChecked, skipped[0], problem, dryRunYourself)
 	}
 	return nil
 }
 
-// judgeLaunch returns an error if EC2 gave no verdict.
-func (s *Survey) judgeLaunch(ctx context.Context, found report, l launch) error {
-	version, err := s.Images.TemplateVersion(ctx, l.run.Template)
+// timeForDryRuns leaves half of an invocation's remaining time for what follows preflight.
+func timeForDryRuns(ctx context.Context) time.Duration {
+	if deadline, limited := ctx.Deadline(); limited {
+		return min(dryRunTime, time.Until(deadline)/2)
+	}
+	return dryRunTime
+}
+
+// judgeLaunch returns an error if EC2 neither allowed nor denied the launch.
+func (s *Survey) judgeLaunch(ctx context.Context, found report, runner *dryRunner, l launch) error {
+	version, err := runner.templateVersion(ctx, l.run.Template)
 	if err != nil {
 		return err
 	}
-	if l.eksImage != nil {
-		if l.run.ImageID, err = l.eksImage(ctx); err != nil {
+	if l.eksImage != (eksImage{}) {
+		l.run.ImageID, err = runner.newestImage(ctx, l.eksImage)
+		if err != nil {
 			return err
 		}
 	}
-	err = s.Images.DryRun(ctx, version, l.run)
+	err = runner.dryRun(ctx, version, l.run)
 	if err == nil && s.Preview && s.StackID != "" {
 		found.Add(finding.LaunchPermission, finding.Info, "launch templates",
 			"their dry runs used your credentials, not the handler's role", "the resource repeats them before it changes anything")
@@ -125,7 +143,7 @@ func (s *Survey) launches() []launch {
 		launches = append(launches, s.selfManagedLaunches(step)...)
 	}
 	// CloudFormation gives these their launch template versions, with the stack's own role.
-	return slices.DeleteFunc(launches, func(l launch) bool { return slices.Contains(s.anticipated, l.group.Name) })
+	return without(launches, func(l launch) bool { return slices.Contains(s.anticipated, l.group.Name) })
 }
 
 func (s *Survey) managedLaunches(step plan.Step) []launch {
@@ -143,9 +161,7 @@ func (s *Survey) managedLaunches(step plan.Step) []launch {
 	}
 	l.run.FallbackType = cmp.Or(cmp.Or(g.InstanceTypes...), s.runningType(step.Name))
 	if !g.Custom() {
-		l.eksImage = func(ctx context.Context) (string, error) {
-			return s.Images.Successor(ctx, "", g.AMIType, step.Kubernetes)
-		}
+		l.eksImage = eksImage{amiType: g.AMIType, kubernetes: step.Kubernetes}
 	}
 	return []launch{l}
 }
@@ -156,17 +172,14 @@ func (s *Survey) selfManagedLaunches(step plan.Step) []launch {
 	if target == nil {
 		return nil
 	}
-	changes := func(l *cluster.Launch) bool {
-		return cmp.Or(target.Images[l.ID], l.ImageID) != l.ImageID || cmp.Or(target.TemplateVersion, l.Version) != l.Version
-	}
 	// Naming one version sends a mixed instances policy back whole, with all of its templates.
 	namesVersion := slices.ContainsFunc(g.Launches, func(l *cluster.Launch) bool {
 		isAlias := l.Ref == cluster.Latest || l.Ref == cluster.Default
-		return changes(l) && (target.TemplateVersion != "" || !isAlias)
+		return !target.LaunchedBy(l) && (target.TemplateVersion != "" || !isAlias)
 	})
 	var launches []launch
 	for _, current := range g.Launches {
-		if !namesVersion && !changes(current) {
+		if !namesVersion && target.LaunchedBy(current) {
 			continue
 		}
 		l := launch{group: step.Object, followsAlias: !namesVersion, run: image.DryRun{

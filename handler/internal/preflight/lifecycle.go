@@ -13,7 +13,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
-// lifecycle is when Kubernetes gives up one version of a kind.
+// lifecycle is when Kubernetes deprecates and removes one version of a kind.
 type lifecycle struct {
 	deprecated, removed minor.Version
 	replacement         string
@@ -39,7 +39,7 @@ var lifecycles = sync.OnceValue(func() map[schema.GroupVersionKind]lifecycle {
 		_, deprecated := object.APILifecycleDeprecated()
 		_, removed := object.APILifecycleRemoved()
 		l := lifecycle{minor.Version(deprecated), minor.Version(removed), "a later version"}
-		// The replacement that the library names may have been removed in its turn.
+		// The replacement that the library names may have been removed too.
 		if stable := gvk.GroupKind().WithVersion("v1"); scheme.Scheme.Recognizes(stable) {
 			l.replacement = stable.GroupVersion().String()
 		} else if named, ok := object.(interface {
@@ -55,12 +55,18 @@ var lifecycles = sync.OnceValue(func() map[schema.GroupVersionKind]lifecycle {
 // judge reports on one use of an API, if the goal has deprecated or removed it.
 func (s *Survey) judge(found report, apiVersion, kind, object, use string) {
 	l, ends := lifecycles()[schema.FromAPIVersionAndKind(apiVersion, kind)]
-	code, severity := finding.RemovedAPI, finding.Blocker
-	switch goal := s.Properties.Version; {
-	case !ends || l.deprecated > goal:
+	if !ends || l.deprecated > s.Properties.Version {
 		return
-	case l.removed > goal:
-		code, severity = finding.DeprecatedAPI, finding.Info
 	}
+	code, severity := s.classifyRemoval(l.removed, finding.Blocker)
 	found.Add(code, severity, object, fmt.Sprintf("%s %s, which %s removes", use, apiVersion, l.removed), "use "+l.replacement)
+}
+
+// classifyRemoval is RemovedAPI with the given severity if the goal no longer has an API, and otherwise information.
+// removed is zero if no release removes it.
+func (s *Survey) classifyRemoval(removed minor.Version, ifRemoved finding.Severity) (finding.Code, finding.Severity) {
+	if removed == 0 || removed > s.Properties.Version {
+		return finding.DeprecatedAPI, finding.Info
+	}
+	return finding.RemovedAPI, ifRemoved
 }

@@ -47,7 +47,7 @@ func (s *Survey) manifests(_ context.Context, found report) error {
 
 func (s *Survey) judgeObjects(found report, source string, objects []manifest.Object) {
 	counts := map[metav1.TypeMeta]int{}
-	var crowded []metav1.TypeMeta
+	var numerous []metav1.TypeMeta
 	for _, o := range objects {
 		api := metav1.TypeMeta{APIVersion: o.APIVersion, Kind: o.Kind}
 		counts[api]++
@@ -55,10 +55,10 @@ func (s *Survey) judgeObjects(found report, source string, objects []manifest.Ob
 		case counts[api] <= maxNamedObjects:
 			s.judge(found, o.APIVersion, o.Kind, source, fmt.Sprintf("it has %s %.253s as", o.Kind, o.Name))
 		case counts[api] == maxNamedObjects+1:
-			crowded = append(crowded, api)
+			numerous = append(numerous, api)
 		}
 	}
-	for _, api := range crowded {
+	for _, api := range numerous {
 		s.judge(found, api.APIVersion, api.Kind, source, fmt.Sprintf("it has %d more of kind %s as", counts[api]-maxNamedObjects, api.Kind))
 	}
 }

@@ -3,7 +3,6 @@ package preflight
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/network"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
@@ -11,9 +10,14 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
+// nodesLeft warns of the nodes that stay on an older minor.
 func (s *Survey) nodesLeft(_ context.Context, found report) error {
+	if !s.Properties.Scope.Nodes() {
+		return nil
+	}
 	for _, set := range s.sets {
-		if set.Left != "" && set.Lowest < s.Properties.Version && s.Properties.Scope.Nodes() && !s.Properties.Nodes.Retires(set.Name) {
+		staysBehind := set.Left != "" && set.Lowest < s.Properties.Version
+		if staysBehind && !s.Properties.Nodes.Retires(set.Name) {
 			found.Add(finding.NodesLeft, finding.Warning, set.String(),
 				fmt.Sprintf("it stays on %s (%s)", set.Lowest, set.Left), "replace those nodes yourself; until then Status is Partial")
 		}
@@ -27,7 +31,8 @@ func (s *Survey) pools(ctx context.Context, found report) error {
 		object := "node pool " + pool.Name
 		if pool.CanBlockDrift() && s.Properties.Nodes.Excludes(pool.Name) {
 			found.Add(finding.NodesLeft, finding.Blocker, object,
-				"Nodes.Exclude cannot keep Karpenter from replacing its nodes after a hop", `give it a disruption budget of "0" for the reason Drifted`)
+				"Nodes.Exclude cannot keep Karpenter from replacing its nodes after the control plane is updated",
+				`add an entry with nodes "0" and the reason Drifted to its spec.disruption.budgets`)
 		}
 		for hop := s.Cluster.Version + 1; hop <= s.Properties.Version; hop++ {
 			lacks, err := s.Images.AliasLacks(ctx, pool.Alias, hop)
@@ -36,7 +41,7 @@ func (s *Survey) pools(ctx context.Context, found report) error {
 			}
 			if lacks {
 				found.Add(finding.NodeImage, finding.BlockerIf(hop == s.Properties.Version), object,
-					fmt.Sprintf("its alias %s has no image for %s, so Karpenter could launch no node", pool.Alias, hop), "move its EC2NodeClass to an alias that has")
+					fmt.Sprintf("its alias %s has no image for %s, so Karpenter could launch no node", pool.Alias, hop), "move its EC2NodeClass to an alias that has one")
 			}
 		}
 	}
@@ -49,16 +54,19 @@ const (
 	pairLater       = "create it in one deploy, and name the pair in the next"
 )
 
+// pairs checks the entries of Nodes.BlueGreen.
 func (s *Survey) pairs(ctx context.Context, found report) error {
 	for _, pair := range s.Properties.Nodes.BlueGreen {
-		if plan.GroupSet(s.sets, pair.Old).Name == "" && pair.RemoveRole == "" && s.Properties.Scope.Nodes() {
+		oldIsGone := plan.GroupSet(s.sets, pair.Old).Name == ""
+		if oldIsGone && pair.RemoveRole == "" && s.Properties.Scope.Nodes() {
 			found.Add(finding.BlueGreen, finding.Warning, "Nodes.BlueGreen",
 				fmt.Sprintf("the cluster has no %q%s", pair.Old, spec.Suggest(pair.Old, s.GroupNames())), "remove the entry if that group was deleted")
 		}
 	}
 	for _, step := range s.Plan.Steps(plan.Move) {
-		old, next := plan.GroupSet(s.sets, step.From), plan.GroupSet(s.sets, step.To)
-		if !s.Since.IsZero() && !next.Created.Before(s.Since) && old.Created.Before(s.Since) {
+		old := plan.GroupSet(s.sets, step.From)
+		next := plan.GroupSet(s.sets, step.To)
+		if s.createdByOperation(next) && !s.createdByOperation(old) {
 			found.Add(finding.BlueGreen, finding.Blocker, next.String(), createdTogether, pairLater)
 		}
 		blocked, err := s.Network.Blocked(ctx, network.Group{Name: old.Name, Nodes: old.Nodes}, network.Group{Name: next.Name, Nodes: next.Nodes})
@@ -72,24 +80,6 @@ func (s *Survey) pairs(ctx context.Context, found report) error {
 	return nil
 }
 
-// access checks that we may do in the cluster what this plan needs.
-func (s *Survey) access(ctx context.Context, found report) error {
-	const object = "the Kubernetes API"
-	if s.Kube == nil {
-		problem, severity := s.NoAccess+", so only what EKS manages is upgraded and checked", finding.BlockerIf(s.Properties.KubernetesRelay != "")
-		if s.NeedsAccess != nil {
-			problem, severity = fmt.Sprintf("%s, and %s needs it", s.NoAccess, s.NeedsAccess.Object), finding.Blocker
-		}
-		found.Add(finding.KubernetesAccess, severity, object, problem, s.AccessFix)
-		return nil
-	}
-	lacking, err := s.Kube.MissingPermissions(ctx, s.Permissions)
-	if len(lacking) > 0 {
-		names := make([]string, len(lacking))
-		for i, right := range lacking {
-			names[i] = right.String()
-		}
-		found.Add(finding.KubernetesAccess, finding.Blocker, object, "this plan needs the rights to "+strings.Join(names, ", "), "apply template/kubernetes/rbac.yaml, or add them to it")
-	}
-	return err
+func (s *Survey) createdByOperation(group plan.NodeSet) bool {
+	return !s.Since.IsZero() && !group.Created.Before(s.Since)
 }

@@ -21,7 +21,7 @@ type Pair struct {
 	ByHand bool
 }
 
-// Check finds what would keep that resource from doing its part. If it will act, it returns its properties.
+// Check finds what would keep that resource from rolling the nodes. If it will act, it returns its properties.
 func (p Pair) Check() (properties spec.Properties, found finding.List, acts bool) {
 	object := "resource " + p.Nodes.ID
 	if i := slices.IndexFunc(p.Request.Omitted, sibling.Omission.Required); i >= 0 {
@@ -35,15 +35,16 @@ func (p Pair) Check() (properties spec.Properties, found finding.List, acts bool
 	}
 
 	raised := p.Goal > p.Running
+	raisedByStack := raised && !p.ByHand
 	switch version := properties.Version; {
 	case version > max(p.Goal, p.Running):
 		found.Add(finding.KubeletSkew, p.blocker(), object, fmt.Sprintf("its Version %s is above the control plane's %s", version, p.Goal), "give both resources the same Version")
 	case raised && version < p.Goal:
 		found.Add(finding.NodesLeft, finding.Warning, object, fmt.Sprintf("its Version stays %s, so it rolls no nodes to %s", version, p.Goal), "raise it too")
-	case raised && p.Nodes.New && !p.ByHand:
+	case raisedByStack && p.Nodes.New:
 		found.Add(finding.NodesLeft, finding.Warning, object, "this operation creates it, and a new resource rolls nothing", "add it in an earlier deploy, or change its NodeRefresh in the next")
-	case raised && !p.ByHand && !p.follows():
-		found.Add(finding.KubeletSkew, p.blocker(), object, "it does not wait for the control plane, and nodes never go first", "make it depend on the resource with Scope ControlPlane")
+	case raisedByStack && !p.follows():
+		found.Add(finding.KubeletSkew, p.blocker(), object, "it does not wait for the control plane, and nodes must not be newer than that", "make it depend on the resource with Scope ControlPlane")
 	default:
 		acts = true
 	}
@@ -52,7 +53,7 @@ func (p Pair) Check() (properties spec.Properties, found finding.List, acts bool
 
 func (p Pair) follows() bool {
 	if p.Operation.Self == nil {
-		return true // It cannot be told.
+		return true // The order is not known.
 	}
 	chain := sibling.Chain(p.Operation.Upgrades, p.Operation.Self)
 	return p.Nodes.Follows(chain[len(chain)-1])

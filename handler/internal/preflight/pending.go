@@ -19,9 +19,9 @@ import (
 // unknownImage stands in a plan for an AMI that the stack will give, and that is not known yet.
 const unknownImage = "the stack's AMI"
 
-// Anticipate prepares the survey of a resource whose turn has not come. What the operation creates or
+// Anticipate prepares the survey of a resource that CloudFormation has not called yet. What the operation creates or
 // changes before then is taken as done: it leaves the properties, or becomes a group's target.
-// The targets are only for show, and must not be stored.
+// The targets are only for display, and must not be stored.
 func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) finding.List {
 	var found finding.List
 	s.leaveOutNew(&found)
@@ -43,7 +43,7 @@ func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) fin
 		} else if err != nil {
 			found.Add(finding.NodeImage, finding.NotChecked, roll.String(), "its next AMI is not known: "+cloud.Explain(err), "check that it is for "+roll.To.String())
 		}
-		s.aim(roll, next.ID)
+		s.setTarget(roll, next.ID)
 	}
 	return found
 }
@@ -55,19 +55,19 @@ func (s *Survey) selfName() string {
 	return "resource " + s.Self.ID
 }
 
-// comes reports whether the operation has yet to deal with a sibling, and does so before this resource's turn.
-func (s *Survey) comes(r sibling.Resource) bool { return !r.Done && r.Precedes(s.Self) }
+// comesFirst reports whether the operation has yet to finish a sibling, and does so before it calls this resource.
+func (s *Survey) comesFirst(r sibling.Resource) bool { return !r.Done && r.Precedes(s.Self) }
 
 // leaveOutNew takes the groups and add-ons that do not exist yet out of the properties.
 func (s *Survey) leaveOutNew(found report) {
 	var groups, addons []string
 	for _, g := range s.declaredGroups() {
-		if g.New && s.comes(g.Resource) && !slices.Contains(s.GroupNames(), g.name) {
+		if g.resource.New && s.comesFirst(g.resource) && !slices.Contains(s.GroupNames(), g.name) {
 			groups = append(groups, g.name)
 		}
 	}
 	for _, a := range s.Operation.Addons {
-		if s.comes(a.Resource) && s.Addon(a.Name).Name == "" {
+		if s.comesFirst(a.Resource) && s.Addon(a.Name).Name == "" {
 			addons = append(addons, a.Name)
 		}
 	}
@@ -113,12 +113,17 @@ func (s *Survey) suppliedImage(ctx context.Context, roll plan.Roll, omitted []si
 		next, err := s.findImage(ctx, value, roll.Name)
 		return next, true, err
 	}
+	if source != (spec.Source{}) {
+		return next, false, nil
+	}
 	for _, g := range s.declaredGroups() {
-		if g.name != roll.Name || g.New || source != (spec.Source{}) || g.launch.Unchanged || !s.comes(g.Resource) {
+		editedFirst := !g.resource.New && !g.launch.Unchanged && s.comesFirst(g.resource)
+		if g.name != roll.Name || !editedFirst {
 			continue
 		}
 		next, err := s.nextImage(ctx, g)
-		return next, err != nil || (next.ID != "" && next.ID != g.running.ID), err
+		otherImage := next.ID != "" && next.ID != g.running.ID
+		return next, err != nil || otherImage, err
 	}
 	return next, false, nil
 }
@@ -139,19 +144,21 @@ func (s *Survey) omittedImage(ctx context.Context, o sibling.Omission) (cluster.
 // pendingParameter is the value that the operation has yet to put into an SSM parameter. It is empty if it is unresolved.
 func (s *Survey) pendingParameter(name string) (value string, pending bool) {
 	for _, other := range s.Operation.Others {
-		if other.Type == sibling.Parameter && other.Name == name && name != "" && !other.Done {
+		named := name != "" && other.Name == name
+		if other.Type == sibling.Parameter && named && !other.Done {
 			return other.Value, true
 		}
 	}
 	return "", false
 }
 
-// aim gives a group its target.
-func (s *Survey) aim(roll plan.Roll, imageID string) {
+// setTarget makes an AMI the target of a group.
+func (s *Survey) setTarget(roll plan.Roll, imageID string) {
 	if imageID == "" {
 		imageID = unknownImage
 	}
-	key, source := plan.Key(roll.Name, roll.To), s.Properties.Nodes.Source(roll.Name)
+	key := plan.Key(roll.Name, roll.To)
+	source := s.Properties.Nodes.Source(roll.Name)
 	s.anticipated = append(s.anticipated, roll.Name)
 	if g := s.ScalingGroup(roll.Name); roll.Kind == plan.ScalingGroup {
 		target := &plan.ScalingTarget{Version: roll.To, Images: map[string]string{}, Source: source, GroupCreated: g.CreatedAt, Exact: s.Work.Refresh}
@@ -165,33 +172,16 @@ func (s *Survey) aim(roll plan.Roll, imageID string) {
 	s.Targets.Groups[key] = &plan.ManagedTarget{Version: roll.To, ImageID: imageID, Source: source, GroupCreated: g.CreatedAt, FromVersion: g.Version}
 }
 
-// excuse turns the blockers about what the operation has yet to create into findings that were not checked.
-func (s *Survey) excuse(found finding.List) {
-	for i, f := range found {
-		if creator := s.creatorOf(f); f.Severity == finding.Blocker && creator != "" {
-			found[i].Severity = finding.NotChecked
-			found[i].Fix = "the stack has yet to create resource " + creator + ", and this is checked again then"
-		}
+// blockUnlessCreated adds a finding as a blocker. If the operation has yet to create a resource that may
+// solve the problem, it is only not checked.
+func (s *Survey) blockUnlessCreated(found report, solves func(sibling.Other) bool, f finding.Finding) {
+	i := slices.IndexFunc(s.Operation.Others, func(other sibling.Other) bool { return solves(other) && s.comesFirst(other.Resource) })
+	if i < 0 || s.ByHand {
+		found.Add(f.Code, finding.Blocker, f.Object, f.Problem, f.Fix)
+		return
 	}
-}
-
-// creatorOf is the sibling whose creation may clear a finding, or empty.
-func (s *Survey) creatorOf(f finding.Finding) string {
-	for _, other := range s.Operation.Others {
-		var clears bool
-		switch other.Type {
-		case sibling.AccessEntry:
-			clears = f.Code == finding.KubernetesAccess && other.New
-		case sibling.Function:
-			clears = f.Code == finding.KubernetesAccess && other.New && other.Name != "" && strings.HasSuffix(s.Properties.KubernetesRelay, other.Name)
-		case sibling.Alarm, sibling.CompositeAlarm:
-			clears = f.Code == finding.Alarm && f.Object == "alarm "+other.Name && strings.Contains(f.Problem, "does not exist")
-		}
-		if clears && s.comes(other.Resource) {
-			return other.ID
-		}
-	}
-	return ""
+	found.Add(f.Code, finding.NotChecked, f.Object, f.Problem,
+		"the stack has yet to create resource "+s.Operation.Others[i].ID+", and this is checked again then")
 }
 
 // launchTemplateOf is the stack's launch template whose newest version an omitted source names, or nil.

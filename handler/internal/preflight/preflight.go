@@ -1,5 +1,7 @@
-// Package preflight says what is known to go wrong, before anything changes. It only reads.
-// Only what would fail or cause an outage blocks. docs/checks.md lists the checks by code.
+// Package preflight finds what is known to go wrong, before anything changes. It only reads.
+// Only what would fail or cause an outage blocks.
+//
+// To add a check, write a method of Survey, list it in Survey.checks, and describe its code in docs/checks.md.
 package preflight
 
 import (
@@ -17,13 +19,14 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/manifest"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/parallel"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-// Survey is a plan to check, and the means to look further.
+// Survey is a plan to check, and the clients that the checks read with.
 type Survey struct {
 	plan.Input
 	Plan plan.Plan
@@ -39,6 +42,8 @@ type Survey struct {
 	// Permissions are those that the plan needs in Kubernetes. NeedsAccess is its first step that has any, or nil.
 	Permissions []kube.Permission
 	NeedsAccess *plan.Step
+	// Handler is set in a preview of a deploy, whose plan the handler carries out and not the caller.
+	Handler *HandlerAccess
 
 	// Operation is that of the resource's stack, or else NoStack says why it could not be read. Both are zero outside a stack.
 	Operation sibling.Operation
@@ -58,9 +63,9 @@ type Survey struct {
 	// Manifests is what was read from the paths that a person named.
 	Manifests manifest.Set
 	Now       time.Time
-	// Preview means that the caller only looks, so it need not have the permissions to act.
+	// Preview means that the caller changes nothing, so it need not have the permissions to act.
 	Preview bool
-	// Patient returns an error that may pass, instead of reporting its check as not run.
+	// Patient returns a transient error, instead of reporting its check as not run.
 	Patient bool
 
 	sets  []plan.NodeSet
@@ -71,100 +76,136 @@ type Survey struct {
 
 type report = *finding.List
 
-// check is one look. Its code and subject are used if it cannot run.
+// maxNames is how many keys or objects one finding names.
+const maxNames = 10
+
+// checkFunc adds its findings to the report. It returns an error if it could not finish.
+type checkFunc func(context.Context, report) error
+
+// check is one entry of the list. Its code and subject are those of the finding if it cannot run.
 type check struct {
 	code    finding.Code
 	subject string
 	applies bool
-	run     func(context.Context, report) error
+	run     checkFunc
 }
 
+// checks lists every check.
 func (s *Survey) checks() []check {
-	up := s.Properties.Version > s.Cluster.Version && !s.Second
-	down := s.Properties.Version < s.Cluster.Version && !s.Second
-	hops := len(s.Plan.Steps(plan.ControlPlane)) > 0
-	anything := len(s.Plan.Stages) > 0
+	live := s.Cluster.Version
+	goal := s.Properties.Version
+	up := goal > live && !s.Second
+	down := goal < live && !s.Second
+	changes := len(s.Plan.Stages) > 0
 	drains := len(s.Plan.Steps(plan.NodeKinds()...)) > 0
-	return slices.Concat(s.versionChecks(), []check{
+	hops := len(s.Plan.Steps(plan.ControlPlane)) > 0
+	reaches := func(v minor.Version) bool { return hops && goal > live && goal >= v }
+	crosses := func(v minor.Version) bool { return reaches(v) && live < v }
+
+	return slices.Concat(s.configurationChecks(), s.kubeletChecks(), []check{
+		{finding.VersionTrap, "VolumeAttributesClasses", crosses(stableVolumeAttributes), s.withKubernetes(s.volumeAttributes)},
+		{finding.VersionTrap, "kube-proxy's IPVS mode", reaches(deprecatedIPVS), s.proxyMode},
+		{finding.VersionTrap, "ingress-nginx", reaches(retiredIngressNGINX), s.withKubernetes(s.ingressNGINX)},
+		{finding.VersionTrap, "pods with gitRepo volumes", crosses(noGitRepo) || s.nodesReach(noGitRepo), s.withKubernetes(s.gitRepoVolumes)},
+		{finding.VersionTrap, "Karpenter's user data", reaches(noCgroupV1) && len(s.Pools) > 0, s.withKubernetes(s.poolUserData)},
+		{finding.VersionTrap, "the images of nodes that this plan does not replace", crosses(noCgroupV1) || crosses(noContainerd1), s.withKubernetes(s.nodesOfOthers)},
 		{finding.LaunchPermission, "the permission to use launch templates", true, s.launchPermissions},
 		{finding.VersionNotOffered, "the versions that EKS offers", hops, s.offered},
 		{finding.UnknownName, "names", true, s.names},
 		{finding.FreeAddresses, "free addresses", hops || drains, s.addresses},
-		{finding.ClusterHealth, "health", anything, s.health},
-		{finding.Alarm, "the health gate's alarms", anything, s.alarms},
+		{finding.ClusterHealth, "health", changes, s.health},
+		{finding.Alarm, "the health gate's alarms", changes, s.alarms},
 		{finding.DowngradeEligibility, "the cluster's upgrade history", down, s.downgrade},
 		{finding.RollbackInsights, "rollback insights", down, s.rollbackInsights},
 		{finding.UpgradeInsights, "upgrade insights", up, s.upgradeInsights},
-		{finding.RemovedAPI, "requests for removed APIs", up, s.inside(s.requestedAPIs)},
-		{finding.RemovedAPI, "objects written through removed APIs", up, s.inside(s.liveObjects)},
-		{finding.RemovedAPI, "Helm releases", up && s.Properties.Preflight.HelmReleases, s.inside(s.helmReleases)},
+		{finding.RemovedAPI, "requests for removed APIs", up, s.withKubernetes(s.requestedAPIs)},
+		{finding.RemovedAPI, "objects written through removed APIs", up, s.withKubernetes(s.liveObjects)},
+		{finding.RemovedAPI, "Helm releases", up && s.Properties.Preflight.HelmReleases, s.withKubernetes(s.helmReleases)},
 		{finding.RemovedAPI, "manifests", !s.Second, s.manifests},
-		{finding.KubeletSkew, "nodes outside groups", hops, s.inside(func(context.Context, report) error { return nil })},
+		{finding.KubeletSkew, "nodes outside groups", hops, s.withKubernetes(judgedByPlan)},
 		{finding.NodesLeft, "nodes", hops || drains, s.nodesLeft},
-		{finding.NodeImage, "Karpenter's pools", s.Properties.Version > s.Cluster.Version, s.pools},
-		{finding.ForeignComponent, "kube-proxy, DNS, the CNI and autoscalers", hops, s.inside(s.components)},
-		{finding.BlockingBudget, "pods and their budgets", drains, s.inside(s.workloads)},
-		{finding.DeadWebhook, "admission webhooks", anything, s.inside(s.webhooks)},
-		{finding.KubernetesAccess, "rights in the cluster", anything, s.access},
+		{finding.NodeImage, "Karpenter's pools", goal > live, s.pools},
+		{finding.ForeignComponent, "kube-proxy, DNS, the CNI and autoscalers", hops, s.withKubernetes(s.components)},
+		{finding.BlockingBudget, "pods and their PodDisruptionBudgets", drains, s.withKubernetes(s.workloads)},
+		{finding.DeadWebhook, "admission webhooks", changes, s.withKubernetes(s.webhooks)},
+		{finding.KubernetesAccess, "permissions in the cluster", changes, s.access},
 		{finding.SecurityGroups, "blue/green pairs", true, s.pairs},
 		s.stackCheck(),
-		{finding.Timeout, "the time", anything || s.Preview, s.time},
+		{finding.Timeout, "the time", changes || s.Preview, s.time},
 	})
 }
 
-// Run makes every check that applies, side by side.
-func (s *Survey) Run(ctx context.Context) (finding.List, error) {
-	s.sets = s.NodeSets()
-	s.limit = s.timeLimit()
-	return s.run(ctx, s.checks())
-}
-
-// RunHeld checks only the stack's other resources, for a cluster that is above Version and stays there.
-func (s *Survey) RunHeld(ctx context.Context) (finding.List, error) {
-	s.Properties.Version = s.Cluster.Version
-	return s.run(ctx, []check{s.stackCheck()})
-}
-
+// stackCheck is the one check that RunHeld makes too.
 func (s *Survey) stackCheck() check {
 	applies := (len(s.Plan.Stages) > 0 || s.Preview) && !s.Second
 	return check{finding.StackChangesVersion, "the stack's other resources", applies, s.stack}
 }
 
-func (s *Survey) run(ctx context.Context, checks []check) (finding.List, error) {
-	applying := slices.DeleteFunc(checks, func(c check) bool { return !c.applies })
-	lists, err := parallel.Map(ctx, applying, func(ctx context.Context, c check) (found finding.List, _ error) {
-		err := c.run(ctx, &found)
-		if s.Patient && (cloud.Transient(err) || kube.Transient(err)) {
-			return nil, err
-		}
-		if err != nil {
-			found.Add(c.code, finding.NotChecked, c.subject, cloud.Explain(err), "mend that, or check this yourself")
-		}
-		return found, nil
-	})
-	found := slices.Concat(lists...)
-	if !s.ByHand {
-		s.excuse(found)
-	}
-	return found, err
+// Result is what the checks found.
+type Result struct {
+	Findings finding.List
+	// WithoutKubernetes has those of Findings that stand for a check which needs the Kubernetes API, and had no access.
+	WithoutKubernetes finding.List
 }
 
-// maxNames is how many keys or objects one finding names.
-const maxNames = 10
-
-var errNoAccess = errors.New("the Kubernetes API cannot be read")
-
-// Unchecked lists what findings say was not checked, other than for want of access to the Kubernetes API.
-func Unchecked(found finding.List) (objects []string) {
-	for _, f := range found {
-		if f.Severity == finding.NotChecked && f.Problem != errNoAccess.Error() && !slices.Contains(objects, f.Object) {
+// Unchecked lists the objects that were not checked, other than for lack of access to the Kubernetes API.
+func (r Result) Unchecked() (objects []string) {
+	for _, f := range r.Findings {
+		unchecked := f.Severity == finding.NotChecked && !slices.Contains(r.WithoutKubernetes, f)
+		if unchecked && !slices.Contains(objects, f.Object) {
 			objects = append(objects, f.Object)
 		}
 	}
 	return objects
 }
 
-func (s *Survey) inside(run func(context.Context, report) error) func(context.Context, report) error {
+// Run makes every check that applies, in parallel.
+func (s *Survey) Run(ctx context.Context) (Result, error) {
+	s.sets = s.NodeSets()
+	s.limit = s.timeLimit()
+	return s.runAll(ctx, s.checks())
+}
+
+// RunHeld checks only the stack's other resources, for a cluster that is above Version and stays there.
+func (s *Survey) RunHeld(ctx context.Context) (Result, error) {
+	s.Properties.Version = s.Cluster.Version
+	return s.runAll(ctx, []check{s.stackCheck()})
+}
+
+func (s *Survey) runAll(ctx context.Context, checks []check) (Result, error) {
+	results, err := parallel.Map(ctx, checks, s.runOne)
+	var all Result
+	for _, result := range results {
+		all.Findings = append(all.Findings, result.Findings...)
+		all.WithoutKubernetes = append(all.WithoutKubernetes, result.WithoutKubernetes...)
+	}
+	return all, err
+}
+
+func (s *Survey) runOne(ctx context.Context, c check) (Result, error) {
+	var result Result
+	if !c.applies {
+		return result, nil
+	}
+	err := c.run(ctx, &result.Findings)
+	transient := cloud.Transient(err) || kube.Transient(err)
+	switch {
+	case err == nil:
+	case s.Patient && transient:
+		return Result{}, err
+	case errors.Is(err, errNoAccess):
+		result.WithoutKubernetes.Add(c.code, finding.NotChecked, c.subject, err.Error(), "give access to it, or check this yourself")
+		result.Findings = append(result.Findings, result.WithoutKubernetes...)
+	default:
+		result.Findings.Add(c.code, finding.NotChecked, c.subject, cloud.Explain(err), "fix that, or check this yourself")
+	}
+	return result, nil
+}
+
+var errNoAccess = errors.New("the Kubernetes API cannot be read")
+
+// withKubernetes wraps a check that cannot run without the Kubernetes API.
+func (s *Survey) withKubernetes(run checkFunc) checkFunc {
 	return func(ctx context.Context, found report) error {
 		if s.Kube == nil {
 			return errNoAccess
@@ -172,3 +213,6 @@ func (s *Survey) inside(run func(context.Context, report) error) func(context.Co
 		return run(ctx, found)
 	}
 }
+
+// judgedByPlan stands for a check that the planner makes. Its entry only says when the planner had no data.
+func judgedByPlan(context.Context, report) error { return nil }

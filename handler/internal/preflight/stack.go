@@ -13,17 +13,18 @@ import (
 
 // siblingCheck judges what the stack operation does to the resources beside ours.
 type siblingCheck struct {
-	*Survey
-	found report
+	survey *Survey
+	found  report
 	// irreversible lists the siblings on which a change that no rollback can undo has begun.
 	irreversible []string
 }
 
+// stack checks the stack's other resources.
 func (s *Survey) stack(ctx context.Context, found report) error {
 	if s.NoStack != nil {
 		return s.NoStack
 	}
-	c := &siblingCheck{Survey: s, found: found}
+	c := &siblingCheck{survey: s, found: found}
 	for _, gap := range s.Operation.Gaps {
 		found.Add(finding.StackTemplate, finding.NotChecked, gap.Object, gap.Problem, gap.Fix)
 	}
@@ -48,11 +49,11 @@ func (s *Survey) stack(ctx context.Context, found report) error {
 	for _, a := range s.Operation.Addons {
 		c.addon(ctx, a)
 	}
-	c.relent()
+	c.withdrawRefusals()
 	return ctx.Err()
 }
 
-// add reports on a sibling. It does not block for one about which there is a doubt.
+// add reports on a sibling. It does not block for one that may not exist, or not concern the cluster.
 func (c *siblingCheck) add(r sibling.Resource, code finding.Code, severity finding.Severity, problem, fix string) {
 	if r.Doubt != nil && severity == finding.Blocker {
 		severity = finding.NotChecked
@@ -71,7 +72,7 @@ type edit struct {
 	problem, fix string
 	// happened means that a rollback would fail already, whatever this resource does.
 	happened bool
-	// fineAlone means that it is the way out in a deploy that upgrades nothing.
+	// fineAlone means that it is safe in a deploy that upgrades nothing.
 	fineAlone bool
 }
 
@@ -79,7 +80,7 @@ func (c *siblingCheck) refuse(r sibling.Resource, e edit) {
 	switch {
 	case e.happened:
 		c.irreversible = append(c.irreversible, r.ID)
-		c.add(r, finding.StackChangesVersion, finding.Warning, e.problem+"; it has begun, so a refusal would not save the stack",
+		c.add(r, finding.StackChangesVersion, finding.Warning, e.problem+"; it has begun, so a refusal would not let the stack roll back",
 			"if a rollback fails, continue it without this resource, as docs/adopting.md shows")
 	case e.fineAlone && !c.upgrades():
 		c.add(r, finding.StackChangesVersion, finding.Warning, e.problem, "let this deploy change nothing else")
@@ -88,8 +89,8 @@ func (c *siblingCheck) refuse(r sibling.Resource, e edit) {
 	}
 }
 
-// relent withdraws the refusals whose own rollback could not succeed.
-func (c *siblingCheck) relent() {
+// withdrawRefusals turns the refusals into warnings if the rollback that they would cause could not succeed.
+func (c *siblingCheck) withdrawRefusals() {
 	if len(c.irreversible) == 0 {
 		return
 	}
@@ -105,12 +106,14 @@ func (c *siblingCheck) relent() {
 }
 
 // upgrades reports whether the operation has our resources change anything.
-func (c *siblingCheck) upgrades() bool { return len(c.Plan.Stages) > 0 || !c.NodesWork.None() }
+func (c *siblingCheck) upgrades() bool {
+	return len(c.survey.Plan.Stages) > 0 || !c.survey.NodesWork.None()
+}
 
-// roller is the resource that rolls the nodes in this operation, or nil.
-func (c *siblingCheck) roller() *sibling.Upgrade {
-	if c.Properties.Scope.Nodes() {
-		return c.Self
+// nodesResource is the resource that rolls the nodes in this operation, or nil.
+func (c *siblingCheck) nodesResource() *sibling.Upgrade {
+	if c.survey.Properties.Scope.Nodes() {
+		return c.survey.Self
 	}
-	return sibling.WithScope(c.Operation.Upgrades, spec.ScopeNodes)
+	return sibling.WithScope(c.survey.Operation.Upgrades, spec.ScopeNodes)
 }

@@ -17,18 +17,19 @@ import (
 const unpinAddon = "remove AddonVersion in a deploy of its own, before you raise Version; Addons.Overrides can keep an exact version"
 
 func (c *siblingCheck) addon(ctx context.Context, declared sibling.Addon) {
-	if !c.Properties.Scope.ControlPlane() {
+	if !c.survey.Properties.Scope.ControlPlane() {
 		return
 	}
-	live := c.Addon(declared.Name)
+	live := c.survey.Addon(declared.Name)
 	if live.Name == "" && declared.Version.Value != "" {
-		catalog, err := c.Catalogs.Catalog(ctx, declared.Name)
+		catalog, err := c.survey.Catalogs.Catalog(ctx, declared.Name)
 		if err != nil {
 			c.unknown(declared.Resource, finding.AddonVersion, "compatibility", errors.New(cloud.Explain(err)))
 		}
 		live = addon.Addon{Name: declared.Name, Version: addon.Version(declared.Version.Value), Catalog: catalog}
 	}
-	if !c.previousPin(declared, live) {
+	refused := c.previousPin(declared, live)
+	if !refused {
 		c.nextPin(declared, live)
 	}
 	c.configuration(ctx, declared)
@@ -48,16 +49,19 @@ func incompatibleAt(a addon.Addon, version addon.Version, from, to minor.Version
 // previousPin refuses a change of AddonVersion whose rollback EKS would refuse, and reports whether it did.
 func (c *siblingCheck) previousPin(declared sibling.Addon, live addon.Addon) bool {
 	pin := declared.Version
-	previous, changed := addon.Version(pin.Previous), pin.Changed
-	if pin.NoPrevious != nil && !declared.Begun { // The pin that is deployed is what runs, as a rule.
-		previous, changed = live.Version, pin.Changed || (pin.Value != "" && pin.Value != string(live.Version))
+	previous := addon.Version(pin.Previous)
+	changed := pin.Changed
+	if pin.NoPrevious != nil && !declared.Begun { // The pin that is deployed is usually the version that runs.
+		previous = live.Version
+		differsFromLive := pin.Value != "" && pin.Value != string(live.Version)
+		changed = changed || differsFromLive
 	}
 	if declared.New || !changed || previous == "" {
 		return false
 	}
 
-	running := c.Cluster.Version
-	refusedAt := incompatibleAt(live, previous, running, c.Properties.Version)
+	running := c.survey.Cluster.Version
+	refusedAt := incompatibleAt(live, previous, running, c.survey.Properties.Version)
 	e := edit{fix: unpinAddon, fineAlone: true}
 	switch last := c.lastVersion(declared, live); {
 	case refusedAt != 0:
@@ -77,7 +81,7 @@ func (c *siblingCheck) lastVersion(declared sibling.Addon, live addon.Addon) add
 	if declared.Version.Value != "" {
 		return addon.Version(declared.Version.Value)
 	}
-	if route := c.route(live.Name); len(route) > 0 {
+	if route := c.survey.route(live.Name); len(route) > 0 {
 		return route[len(route)-1]
 	}
 	return live.Version
@@ -97,10 +101,14 @@ func (c *siblingCheck) nextPin(declared sibling.Addon, live addon.Addon) {
 		return
 	}
 
-	version, from, goal := live.Version, c.Cluster.Version+1, c.Properties.Version
-	if pending := pin.Value != "" && !pin.Unchanged && !declared.Done; pending {
-		version, from = addon.Version(pin.Value), c.Cluster.Version
-		if declared.Follows(c.Self) {
+	version := live.Version
+	from := c.survey.Cluster.Version + 1
+	goal := c.survey.Properties.Version
+	pending := pin.Value != "" && !pin.Unchanged && !declared.Done
+	if pending {
+		version = addon.Version(pin.Value)
+		from = c.survey.Cluster.Version
+		if declared.Follows(c.survey.Self) {
 			from = goal
 		}
 	}
@@ -120,7 +128,8 @@ func (c *siblingCheck) nextPin(declared sibling.Addon, live addon.Addon) {
 // configuration checks an edit of ConfigurationValues against the versions on the way: the new values, which
 // the updates will send, and the old ones, which a rollback would.
 func (c *siblingCheck) configuration(ctx context.Context, declared sibling.Addon) {
-	values, route := declared.Configuration, c.route(declared.Name)
+	values := declared.Configuration
+	route := c.survey.route(declared.Name)
 	switch {
 	case len(route) == 0 || (values.Unchanged && !declared.Begun):
 		return
@@ -129,7 +138,7 @@ func (c *siblingCheck) configuration(ctx context.Context, declared sibling.Addon
 	case values.Unreadable():
 		c.unknown(declared.Resource, finding.StackChangesVersion, "previous ConfigurationValues", values.NoPrevious)
 	}
-	if !declared.Done && values.Value != c.Addon(declared.Name).Configuration {
+	if !declared.Done && values.Value != c.survey.Addon(declared.Name).Configuration {
 		if refusal := c.refusal(ctx, declared, values.Value, route); refusal != "" {
 			c.add(declared.Resource, finding.AddonConfiguration, finding.Blocker, "in its new ConfigurationValues, "+refusal, "correct or remove that key")
 		}
@@ -141,10 +150,10 @@ func (c *siblingCheck) configuration(ctx context.Context, declared sibling.Addon
 	}
 }
 
-// refusal names the first version that refuses some configuration values, and the keys. It never has a value.
+// refusal names the first version that refuses some configuration values, and the keys. It never quotes a value.
 func (c *siblingCheck) refusal(ctx context.Context, declared sibling.Addon, values string, route []addon.Version) string {
 	for _, version := range route {
-		keys, err := c.Catalogs.RefusedKeys(ctx, declared.Name, version, values)
+		keys, err := c.survey.Catalogs.RefusedKeys(ctx, declared.Name, version, values)
 		if err != nil {
 			c.unknown(declared.Resource, finding.AddonConfiguration, "compatibility with its ConfigurationValues", errors.New(cloud.Explain(err)))
 			return ""

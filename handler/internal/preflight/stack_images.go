@@ -19,17 +19,17 @@ import (
 
 // declaredGroup is a group of either kind as the stack declares it, and as it runs.
 type declaredGroup struct {
-	sibling.Resource
-	name    string
-	managed bool
-	launch  sibling.Launch
+	resource sibling.Resource
+	name     string
+	managed  bool
+	launch   sibling.Launch
 	// running is the AMI that it launches now, with the minor of its nodes. Its ID is empty if the group is not known.
 	running    cluster.Image
 	templateID string
 }
 
 func (s *Survey) managedGroup(g sibling.Nodegroup, live cluster.ManagedGroup) declaredGroup {
-	group := declaredGroup{Resource: g.Resource, name: g.Name, managed: true, launch: g.Launch, templateID: live.Template.ID}
+	group := declaredGroup{resource: g.Resource, name: g.Name, managed: true, launch: g.Launch, templateID: live.Template.ID}
 	group.running.Version = cmp.Or(live.Version, s.Cluster.Version)
 	if live.Custom() {
 		group.running.ID = live.Release // EKS gives a custom AMI as the release.
@@ -38,7 +38,7 @@ func (s *Survey) managedGroup(g sibling.Nodegroup, live cluster.ManagedGroup) de
 }
 
 func (s *Survey) selfManagedGroup(g sibling.ScalingGroup) declaredGroup {
-	group := declaredGroup{Resource: g.Resource, name: g.Name, launch: g.Launch}
+	group := declaredGroup{resource: g.Resource, name: g.Name, launch: g.Launch}
 	if live := s.ScalingGroup(g.Name); live != nil && len(live.Launches) > 0 {
 		_, highest := live.Versions()
 		group.running = live.Launches[0].Image
@@ -52,7 +52,8 @@ func (s *Survey) selfManagedGroup(g sibling.ScalingGroup) declaredGroup {
 // nextImage is the AMI that the template gives a group. It is zero if the template leaves that to
 // EKS or to a launch template that it does not declare.
 func (s *Survey) nextImage(ctx context.Context, g declaredGroup) (cluster.Image, error) {
-	imageID, err := g.launch.Image.Value, cmp.Or(g.launch.Image.Unresolved, g.launch.Version.Unresolved)
+	imageID := g.launch.Image.Value
+	err := cmp.Or(g.launch.Image.Unresolved, g.launch.Version.Unresolved)
 	if version := g.launch.Version; g.launch.Changed && version.Value != "" && g.templateID != "" {
 		var next cluster.TemplateVersion
 		next, err = s.Images.TemplateVersion(ctx, cluster.Template{ID: g.templateID, Version: version.Value})
@@ -97,9 +98,10 @@ func (s *Survey) publishedFor(ctx context.Context, id string, source spec.Source
 }
 
 func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, live cluster.ManagedGroup) {
-	group := c.managedGroup(g, live)
+	group := c.survey.managedGroup(g, live)
 	next, ok := c.image(ctx, group)
-	if ok && live.Name != "" && g.Launch.Changed && !g.Begun {
+	editToCome := g.Launch.Changed && !g.Begun
+	if ok && live.Name != "" && editToCome {
 		c.switchesKind(g, live, next)
 	}
 }
@@ -107,7 +109,8 @@ func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, li
 // switchesKind refuses an edit that gives an EKS image's group an AMI, or takes a custom one's away.
 func (c *siblingCheck) switchesKind(g sibling.Nodegroup, live cluster.ManagedGroup, next cluster.Image) {
 	known := g.Launch.Declared != nil || g.Launch.Version.Value != ""
-	if known && live.Template.ID != "" && live.Custom() != (next.ID != "") {
+	willBeCustom := next.ID != ""
+	if known && live.Template.ID != "" && live.Custom() != willBeCustom {
 		c.add(g.Resource, finding.NodeImage, finding.Blocker,
 			"its launch template gains or loses its ImageId, and EKS cannot switch a group between its own images and a custom AMI",
 			"create a new group, and pair the two in Nodes.BlueGreen")
@@ -116,18 +119,18 @@ func (c *siblingCheck) switchesKind(g sibling.Nodegroup, live cluster.ManagedGro
 
 // image judges the AMI that the operation may give a group, and returns it if it is known.
 func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next cluster.Image, ok bool) {
-	if g.New || g.Done || g.launch.Unchanged {
+	if g.resource.New || g.resource.Done || g.launch.Unchanged {
 		return next, false
 	}
-	next, err := c.nextImage(ctx, g)
+	next, err := c.survey.nextImage(ctx, g)
 	problem, unusable := errors.AsType[*image.Problem](err)
 	switch {
 	case unusable && g.launch.Changed:
-		c.add(g.Resource, finding.NodeImage, finding.BlockerIf(!g.Begun), problem.Reason, problem.Fix)
+		c.add(g.resource, finding.NodeImage, finding.BlockerIf(!g.resource.Begun), problem.Reason, problem.Fix)
 	case unusable:
-		c.add(g.Resource, finding.NodeImage, finding.NotChecked, problem.Reason+", and it is not known whether the group gets it now", "plan with --stack, or "+problem.Fix)
+		c.add(g.resource, finding.NodeImage, finding.NotChecked, problem.Reason+", and it is not known whether the group gets it now", "plan with --stack, or "+problem.Fix)
 	case err != nil:
-		c.unknown(g.Resource, finding.StackRevertsImage, "AMI", errors.New(cloud.Explain(err)))
+		c.unknown(g.resource, finding.StackRevertsImage, "AMI", errors.New(cloud.Explain(err)))
 	case next.ID != "":
 		c.reverts(g, next)
 		c.runsAhead(g, next)
@@ -138,14 +141,15 @@ func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next cluster
 // reverts refuses an edit that puts a group back on an older minor's AMI.
 func (c *siblingCheck) reverts(g declaredGroup, next cluster.Image) {
 	running := g.running
-	if g.Follows(c.roller()) && !c.StackNodes.Excludes(g.name) {
-		running.Version = max(running.Version, c.Properties.Version)
+	if g.resource.Follows(c.nodesResource()) && !c.survey.StackNodes.Excludes(g.name) {
+		running.Version = max(running.Version, c.survey.Properties.Version)
 	}
-	if c.Properties.Version < c.Cluster.Version && c.Work.Downgrade {
-		running.Version = min(running.Version, c.Properties.Version)
+	if c.survey.Properties.Version < c.survey.Cluster.Version && c.survey.Work.Downgrade {
+		running.Version = min(running.Version, c.survey.Properties.Version)
 	}
 	// A launch template that still names its AMI of before has not followed what the group was rolled to.
-	leftBehind := g.launch.Image.Unchanged && g.launch.Image.Value == next.ID && next.ID != running.ID && running.ID != ""
+	sameAsBefore := g.launch.Image.Unchanged && g.launch.Image.Value == next.ID
+	leftBehind := sameAsBefore && running.ID != "" && next.ID != running.ID
 	fix := fmt.Sprintf("give it an AMI for %s in the same edit", running.Version)
 	if running.ID != "" && running.Version == g.running.Version {
 		fix = "set ImageId to " + running.ID + " in the same edit"
@@ -158,29 +162,29 @@ func (c *siblingCheck) reverts(g declaredGroup, next cluster.Image) {
 	case next.Version == 0 && leftBehind:
 		problem = fmt.Sprintf("from %s back on %s", running.ID, next.ID)
 	case next.Version == 0 && next.ID != running.ID:
-		c.add(g.Resource, finding.StackRevertsImage, finding.NotChecked,
-			fmt.Sprintf("the name of its AMI, %s, does not say which minor that is for", next.ID), fmt.Sprintf("check that it is for %s", max(running.Version, c.Properties.Version)))
+		c.add(g.resource, finding.StackRevertsImage, finding.NotChecked,
+			fmt.Sprintf("the name of its AMI, %s, does not say which minor that is for", next.ID), fmt.Sprintf("check that it is for %s", max(running.Version, c.survey.Properties.Version)))
 		return
 	default:
 		return
 	}
 	if g.launch.Changed {
-		c.add(g.Resource, finding.StackRevertsImage, finding.BlockerIf(!g.Begun), "this edit puts the group "+problem, fix)
+		c.add(g.resource, finding.StackRevertsImage, finding.BlockerIf(!g.resource.Begun), "this edit puts the group "+problem, fix)
 		return
 	}
-	c.add(g.Resource, finding.StackRevertsImage, finding.NotChecked,
+	c.add(g.resource, finding.StackRevertsImage, finding.NotChecked,
 		"any edit of its launch template would put the group "+problem+", and it is not known whether this is one", "plan with --stack, or "+fix)
 }
 
 // runsAhead finds a group that gets its next AMI before the control plane has moved.
 func (c *siblingCheck) runsAhead(g declaredGroup, next cluster.Image) {
-	controlPlane := c.Cluster.Version
-	if g.Follows(c.Self) {
-		controlPlane = max(controlPlane, c.Properties.Version)
+	controlPlane := c.survey.Cluster.Version
+	if g.resource.Follows(c.survey.Self) {
+		controlPlane = max(controlPlane, c.survey.Properties.Version)
 	}
 	if next.Version > controlPlane {
 		// An Auto Scaling group launches such a node only if it grows meanwhile.
-		c.add(g.Resource, finding.KubeletSkew, finding.BlockerIf(g.managed && !g.Begun),
+		c.add(g.resource, finding.KubeletSkew, finding.BlockerIf(g.managed && !g.resource.Begun),
 			fmt.Sprintf("it gets %s, an AMI for %s, while the control plane may still run %s", next.ID, next.Version, controlPlane),
 			"build its ImageId from CurrentVersion of a resource with Scope ControlPlane, as docs/adopting.md shows")
 	}
@@ -188,7 +192,7 @@ func (c *siblingCheck) runsAhead(g declaredGroup, next cluster.Image) {
 
 // scalingGroup also finds the UpdatePolicy that terminates instances without draining them.
 func (c *siblingCheck) scalingGroup(ctx context.Context, g sibling.ScalingGroup) {
-	group := c.selfManagedGroup(g)
+	group := c.survey.selfManagedGroup(g)
 	next, _ := c.image(ctx, group)
 	if g.PolicyUnresolved != nil {
 		c.unknown(g.Resource, finding.StackRollsGroup, "UpdatePolicy", g.PolicyUnresolved)
@@ -198,8 +202,9 @@ func (c *siblingCheck) scalingGroup(ctx context.Context, g sibling.ScalingGroup)
 	}
 	bothKnown := next.ID != "" && group.running.ID != ""
 	otherImage := next.Version > group.running.Version || (bothKnown && next.ID != group.running.ID)
-	changes := g.Launch.Changed || (!g.Launch.Unchanged && (g.Launch.FollowsVersion || otherImage))
+	likelyChanges := !g.Launch.Unchanged && (g.Launch.FollowsVersion || otherImage)
+	changes := g.Launch.Changed || likelyChanges
 	stillToCome := !g.New && !g.Begun && !g.Done
-	c.add(g.Resource, finding.StackRollsGroup, finding.BlockerIf(changes && stillToCome && c.Properties.Version > c.Cluster.Version),
-		fmt.Sprintf("its UpdatePolicy %s terminates nodes undrained when its launch template changes", g.Replaces), "remove the UpdatePolicy in a deploy of its own")
+	c.add(g.Resource, finding.StackRollsGroup, finding.BlockerIf(changes && stillToCome && c.survey.Properties.Version > c.survey.Cluster.Version),
+		fmt.Sprintf("its UpdatePolicy %s terminates nodes without draining them when its launch template changes", g.Replaces), "remove the UpdatePolicy in a deploy of its own")
 }

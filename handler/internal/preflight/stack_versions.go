@@ -27,7 +27,7 @@ const (
 // oneWay is a property whose value EKS moves only forward. A rollback sends the previous value again.
 type oneWay struct {
 	property string
-	sibling.Setting
+	setting  sibling.Setting
 	// ahead and behind compare a value with the one that runs.
 	ahead, behind func(value string) bool
 	// moves means that the upgrade takes the running value further.
@@ -38,31 +38,35 @@ type oneWay struct {
 	fineAlone bool
 }
 
-// judge reports whether it had something to say.
+// judge checks an edit of such a property, and reports whether it added a finding.
 func (c *siblingCheck) judge(r sibling.Resource, v oneWay) bool {
-	changed := v.Changed && v.NoPrevious == nil
+	setting := v.setting
+	changed := setting.Changed && setting.NoPrevious == nil
+	mayHavePrevious := setting.Previous != "" || setting.NoPrevious != nil
+	alreadyRaised := r.Begun && changed && setting.Given() && v.behind(setting.Previous)
+	previousTooOld := setting.Previous != "" && !v.ahead(setting.Previous) && (v.moves || v.behind(setting.Previous))
 	switch {
 	case r.New || r.PassedOver():
 		return false
-	case v.Unresolved != nil && v.Changed && (v.Previous != "" || v.NoPrevious != nil):
+	case setting.Unresolved != nil && setting.Changed && mayHavePrevious:
 		c.refuse(r, edit{
-			problem: fmt.Sprintf("its %s changes, which a rollback may not be able to take back: %s", v.property, v.Unresolved),
+			problem: fmt.Sprintf("its %s changes, which a rollback may not be able to undo: %s", v.property, setting.Unresolved),
 			fix:     keepFrozen, happened: r.Begun, fineAlone: true,
 		})
-	case v.Unresolved != nil:
-		c.unknown(r, finding.StackChangesVersion, v.property, v.Unresolved)
-	case v.ahead(v.Value) || (r.Begun && changed && v.Given() && v.behind(v.Previous)):
+	case setting.Unresolved != nil:
+		c.unknown(r, finding.StackChangesVersion, v.property, setting.Unresolved)
+	case v.ahead(setting.Value) || alreadyRaised:
 		c.refuse(r, edit{
-			problem: fmt.Sprintf("it moves to %.100s by itself, which a rollback cannot take back", v.Value),
+			problem: fmt.Sprintf("it moves to %.100s by itself, which a rollback cannot undo", setting.Value),
 			fix:     keepFrozen, happened: r.Begun, fineAlone: v.fineAlone,
 		})
-	case changed && v.Previous != "" && !v.ahead(v.Previous) && (v.moves || v.behind(v.Previous)):
+	case changed && previousTooOld:
 		c.refuse(r, edit{
-			problem: fmt.Sprintf("its %s changes, and a rollback would ask EKS for %.100s again", v.property, v.Previous),
-			fix:     editAlone, happened: r.Begun && (v.resendFails || v.behind(v.Previous)), fineAlone: true,
+			problem: fmt.Sprintf("its %s changes, and a rollback would ask EKS for %.100s again", v.property, setting.Previous),
+			fix:     editAlone, happened: r.Begun && (v.resendFails || v.behind(setting.Previous)), fineAlone: true,
 		})
-	case v.Unreadable():
-		c.unknown(r, finding.StackChangesVersion, "previous "+v.property, v.NoPrevious)
+	case setting.Unreadable():
+		c.unknown(r, finding.StackChangesVersion, "previous "+v.property, setting.NoPrevious)
 	default:
 		return false
 	}
@@ -79,7 +83,7 @@ func (c *siblingCheck) minorOf(version sibling.Setting, running minor.Version) o
 		return cmp.Compare(cmp.Or(v, running), running)
 	}
 	return oneWay{
-		property: "Version", Setting: version, moves: c.Properties.Version > running,
+		property: "Version", setting: version, moves: c.survey.Properties.Version > running,
 		ahead:  func(value string) bool { return order(value) > 0 },
 		behind: func(value string) bool { return order(value) < 0 },
 	}
@@ -92,20 +96,21 @@ func (c *siblingCheck) pin(r sibling.Resource, setting sibling.Setting, fix stri
 }
 
 func (c *siblingCheck) cluster(ctx context.Context, cluster sibling.Cluster) {
-	version := c.minorOf(cluster.Version, c.Cluster.Version)
+	version := c.minorOf(cluster.Version, c.survey.Cluster.Version)
 	version.resendFails = true
-	if !c.judge(cluster.Resource, version) {
+	reported := c.judge(cluster.Resource, version)
+	if !reported {
 		c.pin(cluster.Resource, cluster.Version, keepFrozen)
 	}
 	c.authenticationMode(ctx, cluster)
 }
 
-// authenticationMode is not a version, but EKS moves it only forward all the same.
+// authenticationMode is not a version, but EKS moves it only forward too.
 func (c *siblingCheck) authenticationMode(ctx context.Context, cluster sibling.Cluster) {
 	modes := []types.AuthenticationMode{types.AuthenticationModeConfigMap, types.AuthenticationModeApiAndConfigMap, types.AuthenticationModeApi}
 	rank := func(mode string) int { return slices.Index(modes, types.AuthenticationMode(mode)) }
 	mode := cluster.AuthenticationMode
-	pending := rank(mode.Value) > rank(string(c.Cluster.Authentication)) && !cluster.Done
+	pending := rank(mode.Value) > rank(string(c.survey.Cluster.Authentication)) && !cluster.Done
 	begun := cluster.Begun && mode.Changed && rank(mode.Value) > rank(mode.Previous)
 	if begun && mode.Previous == "" { // It may only spell out what the cluster had.
 		begun = c.accessWasUpdated(ctx)
@@ -116,7 +121,7 @@ func (c *siblingCheck) authenticationMode(ctx context.Context, cluster sibling.C
 		c.unknown(cluster.Resource, finding.StackChangesVersion, "AuthenticationMode", mode.Unresolved)
 	case pending || begun:
 		c.refuse(cluster.Resource, edit{
-			problem: fmt.Sprintf("its AuthenticationMode becomes %s, which a rollback cannot take back", mode.Value),
+			problem: fmt.Sprintf("its AuthenticationMode becomes %s, which a rollback cannot undo", mode.Value),
 			fix:     editAlone, happened: cluster.Begun, fineAlone: true,
 		})
 	}
@@ -124,34 +129,40 @@ func (c *siblingCheck) authenticationMode(ctx context.Context, cluster sibling.C
 
 // accessWasUpdated reports whether EKS shows a change of the authentication mode in this operation.
 func (c *siblingCheck) accessWasUpdated(ctx context.Context) bool {
-	history, _ := c.ControlPlane.Updates.History(ctx, update.Subject{}) // Without it, the refusals stand.
+	history, _ := c.survey.ControlPlane.Updates.History(ctx, update.Subject{}) // Without it, the refusals stand.
 	return slices.ContainsFunc(history, func(u update.Update) bool {
-		return u.Type == types.UpdateTypeAccessConfigUpdate && u.Failure == "" && !u.Created.Before(c.Since)
+		return u.Type == types.UpdateTypeAccessConfigUpdate && u.Failure == "" && !u.Created.Before(c.survey.Since)
 	})
 }
 
 func (c *siblingCheck) nodegroup(ctx context.Context, g sibling.Nodegroup) {
-	live := c.Group(g.Name)
+	live := c.survey.Group(g.Name)
 	// A dynamic reference can give another launch template version without an edit.
-	if v := g.Launch.Version; !g.Launch.Unchanged && v.NoPrevious == nil && v.Value != "" && v.Value != live.Template.Version {
+	named := g.Launch.Version
+	otherVersion := named.NoPrevious == nil && named.Value != "" && named.Value != live.Template.Version
+	if otherVersion && !g.Launch.Unchanged {
 		g.Launch.Changed = true
 	}
-	running := cmp.Or(live.Version, c.Cluster.Version)
+	running := cmp.Or(live.Version, c.survey.Cluster.Version)
 	versions := []oneWay{c.minorOf(g.Version, running), c.releaseOf(g, live, running)}
-	rolled := c.roller() != nil && !c.StackNodes.Excludes(g.Name)
-	said := false
+	rolled := c.nodesResource() != nil && !c.survey.StackNodes.Excludes(g.Name)
+	reported := false
 	for _, v := range versions {
 		v.moves = v.moves && rolled
 		v.fineAlone = true
-		said = c.judge(g.Resource, v) || c.resent(g, v) || said
+		added := c.judge(g.Resource, v)
+		if !added {
+			added = c.resent(g, v)
+		}
+		reported = reported || added
 	}
 	fix := keepFrozen
 	if g.Launch.Declared != nil {
 		fix = unpinGroup
 	}
 	for _, v := range versions {
-		if !said {
-			c.pin(g.Resource, v.Setting, fix)
+		if !reported {
+			c.pin(g.Resource, v.setting, fix)
 		}
 	}
 	c.managedImage(ctx, g, live)
@@ -160,17 +171,18 @@ func (c *siblingCheck) nodegroup(ctx context.Context, g sibling.Nodegroup) {
 // releaseOf compares ReleaseVersion with the release that runs or, if the group is not known, with its minor.
 func (c *siblingCheck) releaseOf(g sibling.Nodegroup, live cluster.ManagedGroup, running minor.Version) oneWay {
 	release := c.minorOf(g.ReleaseVersion, running)
-	release.property, release.Setting = "ReleaseVersion", g.ReleaseVersion
+	release.property = "ReleaseVersion"
+	release.setting = g.ReleaseVersion
 	if live.Name != "" {
 		release.ahead = func(value string) bool { return value != "" && cluster.CompareReleases(value, live.Release) > 0 }
 		release.behind = func(value string) bool { return value != "" && cluster.CompareReleases(value, live.Release) < 0 }
-		release.moves = release.moves || c.Work.Refresh || c.NodesWork.Refresh
+		release.moves = release.moves || c.survey.Work.Refresh || c.survey.NodesWork.Refresh
 		return release
 	}
 	// A release of Bottlerocket does not begin with the Kubernetes minor.
-	ahead := release.ahead(release.Value) && !strings.HasPrefix(g.AMIType, "BOTTLEROCKET")
-	if release.Value != "" && !ahead {
-		release.Unresolved = errors.New("the template does not name the group, so it cannot be compared with the release that runs; --stack would find it")
+	ahead := release.ahead(release.setting.Value) && !strings.HasPrefix(g.AMIType, "BOTTLEROCKET")
+	if release.setting.Value != "" && !ahead {
+		release.setting.Unresolved = errors.New("the template does not name the group, so it cannot be compared with the release that runs; --stack would find it")
 	}
 	return release
 }
@@ -178,18 +190,19 @@ func (c *siblingCheck) releaseOf(g sibling.Nodegroup, live cluster.ManagedGroup,
 // resent judges a version that stays while the group gets another launch template version. CloudFormation
 // sends the two together, in the update and in its rollback.
 func (c *siblingCheck) resent(g sibling.Nodegroup, v oneWay) bool {
+	tooOldToResend := v.setting.Value != "" && (v.moves || v.behind(v.setting.Value))
 	switch {
-	case g.New || g.PassedOver() || v.Value == "" || (!v.moves && !v.behind(v.Value)):
+	case g.New || g.PassedOver() || !tooOldToResend:
 		return false
 	case !g.Launch.Changed:
 		return c.mayResend(g, v)
-	case v.behind(v.Value) && !g.Begun:
+	case v.behind(v.setting.Value) && !g.Begun:
 		c.add(g.Resource, finding.StackRevertsImage, finding.Blocker,
-			fmt.Sprintf("its launch template changes, which asks EKS for its old %s %.100s again", v.property, v.Value), unpinGroup)
+			fmt.Sprintf("its launch template changes, which asks EKS for its old %s %.100s again", v.property, v.setting.Value), unpinGroup)
 	case v.moves:
 		c.refuse(g.Resource, edit{
-			problem: fmt.Sprintf("its launch template changes, and a rollback of that would ask EKS for %s %.100s again", v.property, v.Value),
-			fix:     unpinGroup, happened: g.Begun && v.behind(v.Value), fineAlone: true,
+			problem: fmt.Sprintf("its launch template changes, and a rollback of that would ask EKS for %s %.100s again", v.property, v.setting.Value),
+			fix:     unpinGroup, happened: g.Begun && v.behind(v.setting.Value), fineAlone: true,
 		})
 	default:
 		return false
@@ -203,10 +216,10 @@ func (c *siblingCheck) mayResend(g sibling.Nodegroup, v oneWay) bool {
 	switch {
 	case hasTemplate && !g.Launch.Unchanged:
 		c.add(g.Resource, finding.StackChangesVersion, finding.NotChecked,
-			fmt.Sprintf("it is not known whether its launch template changes, which would ask EKS for %s %.100s again", v.property, v.Value), unpinGroup)
+			fmt.Sprintf("it is not known whether its launch template changes, which would ask EKS for %s %.100s again", v.property, v.setting.Value), unpinGroup)
 	case g.Edited:
 		c.add(g.Resource, finding.StackChangesVersion, finding.Warning,
-			fmt.Sprintf("it is edited, and CloudFormation may ask EKS for %s %.100s again with that or its rollback", v.property, v.Value), unpinGroup)
+			fmt.Sprintf("it is edited, and CloudFormation may ask EKS for %s %.100s again with that or its rollback", v.property, v.setting.Value), unpinGroup)
 	default:
 		return false
 	}

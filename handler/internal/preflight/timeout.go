@@ -10,13 +10,13 @@ import (
 )
 
 // timeLimit is how long a resource and the later links of its chain may work, and the last of those links.
-// It is worked out before the checks run, since they run side by side.
+// It is worked out before the checks run, since they run in parallel.
 type timeLimit struct {
 	total time.Duration
 	// source says where the limit comes from.
 	source string
-	// dangling is the last link if it has Continues.
-	dangling string
+	// openEnd is the last link if it has Continues.
+	openEnd string
 }
 
 func (s *Survey) timeLimit() timeLimit {
@@ -30,22 +30,23 @@ func (s *Survey) timeLimit() timeLimit {
 	}
 	chain := sibling.Chain(s.Operation.Upgrades, s.Self)
 	if s.Self.Limit > 0 && s.Self.Limit < own {
-		limit.total, limit.source = s.Self.Limit, "a custom resource"
+		limit.total = s.Self.Limit
+		limit.source = "a custom resource"
 	}
 	for _, link := range chain[1:] {
 		limit.total += link.Timeout(own)
 		limit.source = fmt.Sprintf("the chain of %d links", len(chain))
 	}
 	if last := chain[len(chain)-1]; last.Continues {
-		limit.dangling = last.ID
+		limit.openEnd = last.ID
 	}
 	return limit
 }
 
 // time checks that the run can end within its stack operation.
 func (s *Survey) time(_ context.Context, found report) error {
-	if s.limit.dangling != "" {
-		found.Add(finding.LastLink, finding.Blocker, "resource "+s.limit.dangling,
+	if s.limit.openEnd != "" {
+		found.Add(finding.LastLink, finding.Blocker, "resource "+s.limit.openEnd,
 			"it has Continues, and no later resource with the same Scope and Version depends on it, so a roll could be left half done",
 			"remove Continues from it, or add a link after it")
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
-// This file has the traps that lie in the cluster's objects. kubelet.go has those of its nodes.
+// This file has the traps that are in the cluster's objects. kubelet.go has those of its nodes.
 
 func (s *Survey) volumeAttributes(ctx context.Context, found report) error {
 	for _, version := range []string{"v1", "v1beta1"} {

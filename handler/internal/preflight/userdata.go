@@ -55,7 +55,7 @@ func (m kubeletMove) crossesTrap() bool {
 }
 
 // checkUserData finds what would keep the new kubelet from starting. Its findings name only
-// the known flags and settings, since user data may hold secrets.
+// the known flags and settings, since user data may contain secrets.
 func (m kubeletMove) checkUserData(userData string, bottlerocket bool, severity finding.Severity, found report) {
 	// Bottlerocket takes no flags, and its kubelet tolerates cgroup v1.
 	if bottlerocket || !m.crossesTrap() {
@@ -71,7 +71,8 @@ func (m kubeletMove) checkUserData(userData string, bottlerocket bool, severity 
 			}
 		}
 	}
-	if m.crosses(noCgroupV1) && selectsV1.MatchString(code) && !toleratesV1.MatchString(code) {
+	failsOnV1 := selectsV1.MatchString(code) && !toleratesV1.MatchString(code)
+	if m.crosses(noCgroupV1) && failsOnV1 {
 		found.Add(finding.VersionTrap, severity, m.object,
 			fmt.Sprintf("its user data selects cgroup v1, on which a kubelet from %s on does not start", noCgroupV1),
 			"use cgroup v2, or set failCgroupV1: false in the kubelet's configuration")

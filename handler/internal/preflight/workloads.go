@@ -3,13 +3,10 @@ package preflight
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
@@ -37,7 +34,7 @@ func (s *Survey) workloads(ctx context.Context, found report) error {
 	if err != nil {
 		return err
 	}
-	budgets, err := s.Kube.PDBs(ctx)
+	pdbs, err := s.Kube.PDBs(ctx)
 	if err != nil {
 		return err
 	}
@@ -47,108 +44,65 @@ func (s *Survey) workloads(ctx context.Context, found report) error {
 			replicas[p.Owner.UID]++
 		}
 	}
-	drainers, nodes := s.drainers(), s.Properties.Nodes
+	drainers := s.drainers()
 	for _, p := range pods {
 		drainer, replaced := drainers[p.Node]
-		if !replaced || !p.Movable() || p.Deleted != nil {
+		evicted := replaced && p.Movable() && p.Deleted == nil
+		if !evicted {
 			continue
 		}
-		// A pool that cannot drain only stays behind.
-		stops := finding.BlockerIf(!nodes.Force && drainer != plan.Pool)
-		owner := "pod " + p.String()
-		if p.Owner != nil {
-			owner = fmt.Sprintf("%s %s/%s", p.Owner.Kind, p.Namespace, p.Owner.Name)
-		}
-		switch covering := budgets.Of(p); {
-		case len(covering) > 1:
-			found.Add(finding.OverlappingBudgets, stops, owner,
-				fmt.Sprintf("it is under two budgets, %s and %s, which Kubernetes cannot evict", covering[0], covering[1]), "narrow one's selector")
-		case len(covering) == 1 && p.Ready && neverAllows(covering[0]):
-			found.Add(finding.BlockingBudget, stops, "budget "+covering[0].String(),
-				fmt.Sprintf("it wants all %d of its pods at all times, so no eviction can pass", covering[0].Status.ExpectedPods), "add a replica or relax the budget")
-		case p.Owner != nil && p.Owner.Kind != "Job" && replicas[p.Owner.UID] == 1:
-			found.Add(finding.SingleReplica, finding.Warning, owner, "it has one pod, and is down while that moves", "add a replica if that matters")
-		}
-		if problem, fix := drain.Refusal(p, nodes.Drain); problem != "" {
-			code, ours := finding.LocalData, drainer != plan.ManagedGroup && drainer != plan.Pool
-			if p.Owner == nil {
-				code = finding.BarePod
-			}
-			if !ours {
-				fix = "save what you need: its node's owner evicts it all the same"
-			}
-			found.Add(code, finding.BlockerIf(ours), owner, "it "+problem, fix)
-		}
-		if p.IgnoresCordons() {
-			found.Add(finding.ToleratesEverything, finding.Warning, owner,
-				"it tolerates a cordon, so it may come back to a node that is being drained", "narrow its tolerations")
-		}
+		alone := p.Owner != nil && p.Owner.Kind != "Job" && replicas[p.Owner.UID] == 1
+		s.checkEviction(found, p, drainer, pdbs.Of(p), alone)
+		s.checkDrainRules(found, p, drainer)
 	}
 	return nil
+}
+
+// workloadOf names a pod's controller, so that its replicas give one finding.
+func workloadOf(p *cluster.Pod) string {
+	if p.Owner == nil {
+		return "pod " + p.String()
+	}
+	return fmt.Sprintf("%s %s/%s", p.Owner.Kind, p.Namespace, p.Owner.Name)
+}
+
+// checkEviction finds a pod that can never be evicted, or whose workload is down when it is.
+func (s *Survey) checkEviction(found report, p *cluster.Pod, drainer plan.Kind, covering []*kube.PDB, alone bool) {
+	// A pool that cannot be drained only stays on its version.
+	severity := finding.BlockerIf(!s.Properties.Nodes.Force && drainer != plan.Pool)
+	switch {
+	case len(covering) > 1:
+		found.Add(finding.OverlappingBudgets, severity, workloadOf(p),
+			fmt.Sprintf("two PodDisruptionBudgets select it, %s and %s, and Kubernetes evicts no such pod", covering[0], covering[1]),
+			"change the selector of one of them")
+	case len(covering) == 1 && p.Ready && neverAllows(covering[0]):
+		found.Add(finding.BlockingBudget, severity, "PodDisruptionBudget "+covering[0].String(),
+			fmt.Sprintf("it needs all %d of its pods at all times, so it always allows 0 disruptions", covering[0].Status.ExpectedPods),
+			"add a replica, lower its minAvailable or raise its maxUnavailable")
+	case alone:
+		found.Add(finding.SingleReplica, finding.Warning, workloadOf(p), "it has one pod, and is down while that moves", "add a replica if that matters")
+	}
+}
+
+// checkDrainRules finds a pod that Nodes.Drain does not allow to be evicted, or that a cordon does not keep away.
+func (s *Survey) checkDrainRules(found report, p *cluster.Pod, drainer plan.Kind) {
+	if problem, fix := drain.Refusal(p, s.Properties.Nodes.Drain); problem != "" {
+		code := finding.LocalData
+		if p.Owner == nil {
+			code = finding.BarePod
+		}
+		handlerDrains := drainer != plan.ManagedGroup && drainer != plan.Pool
+		if !handlerDrains {
+			fix = "save what you need, since EKS or Karpenter evicts it anyway"
+		}
+		found.Add(code, finding.BlockerIf(handlerDrains), workloadOf(p), "it "+problem, fix)
+	}
+	if p.IgnoresCordons() {
+		found.Add(finding.ToleratesEverything, finding.Warning, workloadOf(p),
+			"it tolerates a cordon, so it may come back to a node that is being drained", "limit its tolerations to the taints that it needs")
+	}
 }
 
 func neverAllows(b *kube.PDB) bool {
 	return b.Status.ExpectedPods > 0 && b.Status.DesiredHealthy >= b.Status.ExpectedPods
-}
-
-// webhooks finds those that fail closed and have nothing to answer for them.
-func (s *Survey) webhooks(ctx context.Context, found report) error {
-	type webhook struct {
-		name    string
-		policy  *admissionv1.FailurePolicyType
-		service *admissionv1.ServiceReference
-		rules   []admissionv1.RuleWithOperations
-	}
-	var webhooks []webhook
-	admission := s.Kube.AdmissionregistrationV1()
-	err := kube.Each(ctx, "validating webhooks", admission.ValidatingWebhookConfigurations().List, metav1.ListOptions{}, func(c *admissionv1.ValidatingWebhookConfiguration) {
-		for _, w := range c.Webhooks {
-			webhooks = append(webhooks, webhook{w.Name, w.FailurePolicy, w.ClientConfig.Service, w.Rules})
-		}
-	})
-	if err == nil {
-		err = kube.Each(ctx, "mutating webhooks", admission.MutatingWebhookConfigurations().List, metav1.ListOptions{}, func(c *admissionv1.MutatingWebhookConfiguration) {
-			for _, w := range c.Webhooks {
-				webhooks = append(webhooks, webhook{w.Name, w.FailurePolicy, w.ClientConfig.Service, w.Rules})
-			}
-		})
-	}
-	if err != nil {
-		return err
-	}
-	served := map[string]bool{}
-	for _, w := range webhooks {
-		if w.service == nil || w.policy != nil && *w.policy == admissionv1.Ignore {
-			continue
-		}
-		service := w.service.Namespace + "/" + w.service.Name
-		if _, known := served[service]; !known {
-			if served[service], err = s.served(ctx, w.service); err != nil {
-				return err
-			}
-		}
-		if !served[service] {
-			stopsPods := slices.ContainsFunc(w.rules, admitsNewPods) && len(s.drainers()) > 0
-			found.Add(finding.DeadWebhook, finding.BlockerIf(stopsPods), "webhook "+w.name,
-				"it fails closed, and service "+service+" has no ready endpoint", "bring the service up, or delete the webhook")
-		}
-	}
-	return nil
-}
-
-func (s *Survey) served(ctx context.Context, service *admissionv1.ServiceReference) (ready bool, _ error) {
-	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service.Name}
-	err := kube.Each(ctx, "endpoint slices", s.Kube.DiscoveryV1().EndpointSlices(service.Namespace).List, options, func(slice *discoveryv1.EndpointSlice) {
-		ready = ready || slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return e.Conditions.Ready == nil || *e.Conditions.Ready })
-	})
-	return ready, err
-}
-
-func admitsNewPods(r admissionv1.RuleWithOperations) bool {
-	return hasAny(r.Operations, admissionv1.Create, admissionv1.OperationAll) && hasAny(r.APIGroups, "", "*") &&
-		hasAny(r.Resources, "pods", "*", "*/*", "pods/eviction", "nodes")
-}
-
-func hasAny[T comparable](list []T, wanted ...T) bool {
-	return slices.ContainsFunc(list, func(item T) bool { return slices.Contains(wanted, item) })
 }

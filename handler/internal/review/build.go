@@ -10,7 +10,7 @@ import (
 
 // build chooses the targets that are missing, gives them to the record, and plans towards them.
 func (r *Reviewer) build(ctx context.Context, in plan.Input) (plan.Plan, error) {
-	if r.overtaken(in.Snapshot) {
+	if r.held(in.Snapshot) {
 		return plan.Plan{}, nil
 	}
 	resolver := resolve.Resolver{Images: r.AWS.Images, StackOwns: r.stackOwns, Reread: !r.Record.Run.Checked}

@@ -39,3 +39,8 @@ type Declared struct {
 
 // PlansBoth reports whether the request covers both of a template's upgrade resources. A nil one does not.
 func (m *Manual) PlansBoth() bool { return m != nil && m.Template != nil && m.Template.Both }
+
+// previewsDeploy reports whether the request asks what the handler would do with a stack or a template. A nil one does not.
+func (m *Manual) previewsDeploy() bool {
+	return m != nil && m.Preview && (m.StackID != "" || m.Template != nil)
+}

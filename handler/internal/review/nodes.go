@@ -15,18 +15,18 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-// reviewNodes makes the checks of the stack's resource with Scope Nodes before the control plane moves (P8).
-func (r *Reviewer) reviewNodes(ctx context.Context, view observe.View, operation stackOperation, own plan.Plan) (Reviewed, error) {
-	reviewed := Reviewed{Own: own}
+// reviewNodes makes the checks of the stack's resource with Scope Nodes before the control plane moves.
+func (r *Reviewer) reviewNodes(ctx context.Context, view observe.View, operation stackOperation, own checkedPlan) (Reviewed, error) {
+	reviewed := Reviewed{Own: own.plan, withoutKubernetes: own.withoutKubernetes}
 	p := r.Request.Properties
 	manual := r.Request.Manual
 	wanted := p.Version > view.Cluster.Version || manual.PlansBoth()
-	if operation.nodes == nil || !wanted || own.Findings.Blocks(finding.VersionNotOffered) {
+	if operation.nodes == nil || !wanted || own.plan.Findings.Blocks(finding.VersionNotOffered) {
 		return reviewed, nil
 	}
 	pair := preflight.Pair{
-		Operation: operation.Operation,
-		Nodes:     operation.Upgrade(operation.nodes.Resource),
+		Operation: operation.siblings,
+		Nodes:     operation.siblings.Upgrade(operation.nodes.Resource),
 		Request:   operation.nodes.Request,
 		Running:   view.Cluster.Version,
 		Goal:      p.Version,
@@ -38,23 +38,25 @@ func (r *Reviewer) reviewNodes(ctx context.Context, view observe.View, operation
 		return reviewed, nil
 	}
 
-	nodes, err := r.planNodes(ctx, view, operation, pair.Nodes, properties)
+	checked, err := r.planNodes(ctx, view, operation, pair.Nodes, properties)
 	if err != nil {
 		return reviewed, err
 	}
+	nodes := checked.plan
+	reviewed.withoutKubernetes = slices.Concat(own.withoutKubernetes, checked.withoutKubernetes)
 	if manual == nil && pair.Uncertain() {
 		nodes.Findings = nodes.Findings.OnlyWarnings() // The plan was made without some of its properties.
 	}
 	reviewed.Nodes = reviewed.Nodes.Then(nodes)
-	reviewed.NodesFirst = r.Record.Run.Work.Downgrade && (pair.ByHand || pair.Nodes.Precedes(operation.Self))
+	reviewed.NodesFirst = r.Record.Run.Work.Downgrade && (pair.ByHand || pair.Nodes.Precedes(operation.siblings.Self))
 	if reviewed.NodesFirst {
-		reviewed.Own.Findings = withoutSkewOf(own.Findings, nodes)
+		reviewed.Own.Findings = withoutSkewOf(own.plan.Findings, nodes)
 	}
 	return reviewed, nil
 }
 
 // planNodes plans as that resource will. Nothing of it is stored.
-func (r *Reviewer) planNodes(ctx context.Context, view observe.View, operation stackOperation, self *sibling.Upgrade, p spec.Properties) (plan.Plan, error) {
+func (r *Reviewer) planNodes(ctx context.Context, view observe.View, operation stackOperation, self *sibling.Upgrade, p spec.Properties) (checkedPlan, error) {
 	next := *r
 	next.physicalIDs = nil
 	next.Observer.Scope = p.Scope
@@ -74,7 +76,7 @@ func (r *Reviewer) planNodes(ctx context.Context, view observe.View, operation s
 		var err error
 		view, err = next.Observer.Observe(ctx, view.Cluster, observe.Access{Relay: p.KubernetesRelay})
 		if err != nil {
-			return plan.Plan{}, fmt.Errorf("reading the cluster as resource %s will: %w", self.ID, err)
+			return checkedPlan{}, fmt.Errorf("reading the cluster as resource %s will: %w", self.ID, err)
 		}
 	}
 	survey := next.survey(view, operation, self)

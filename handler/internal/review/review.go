@@ -58,7 +58,7 @@ type Reviewer struct {
 	AWS       clients.Set
 	Observer  observe.Observer
 	Executors step.Executors
-	// Patient returns an error that may pass, instead of reporting a check as not run.
+	// Patient returns a transient error, instead of reporting a check as not run.
 	Patient bool
 	// StackBudget bounds the reading of the stack, which may have many nested ones.
 	StackBudget time.Duration
@@ -74,7 +74,8 @@ type Reviewer struct {
 func (r *Reviewer) Prepare(ctx context.Context, controlPlane cluster.ControlPlane) *run.Wait {
 	current := r.Record.Run
 	p := r.Request.Properties
-	if current.Checked || controlPlane.Version == p.Version || !p.Scope.ControlPlane() {
+	movesControlPlane := p.Scope.ControlPlane() && controlPlane.Version != p.Version
+	if current.Checked || !movesControlPlane {
 		return nil
 	}
 	current.EnterStage("preflight", r.Now())
@@ -132,7 +133,8 @@ func (r *Reviewer) firstPlan(ctx context.Context, view observe.View) (plan.Plan,
 
 	const mostNames = 5
 	r.Record.Run.PassPreflight(view.NoAccess)
-	if objects := preflight.Unchecked(found); len(objects) > 0 {
+	result := preflight.Result{Findings: found, WithoutKubernetes: reviewed.withoutKubernetes}
+	if objects := result.Unchecked(); len(objects) > 0 {
 		r.Record.Run.Note(failure.OneLine("Not everything was checked for " + finding.FirstOf(objects, mostNames) + " (see the log)"))
 	}
 	return reviewed.Own, nil
@@ -145,20 +147,23 @@ type Reviewed struct {
 	Nodes plan.Plan
 	// NodesFirst means that it comes first, as in a downgrade.
 	NodesFirst bool
+
+	// withoutKubernetes has the findings of both plans that preflight.Result has under that name.
+	withoutKubernetes finding.List
 }
 
-// Review is what happens before the first change.
+// Review plans the request and makes all checks. It changes nothing in the cluster.
 func (r *Reviewer) Review(ctx context.Context, view observe.View) (Reviewed, error) {
 	operation, err := r.readStack(ctx, view.Snapshot)
 	if err != nil {
 		return Reviewed{}, err
 	}
-	r.Record.Run.PinAddons(operation.PinnedAddons())
+	r.Record.Run.PinAddons(operation.siblings.PinnedAddons())
 
-	survey := r.survey(view, operation, operation.Self)
-	if r.overtaken(view.Snapshot) {
-		found, err := survey.RunHeld(ctx)
-		return Reviewed{Own: plan.Plan{Findings: found.Waive(r.Request.Properties.Preflight.Waive)}}, err
+	survey := r.survey(view, operation, operation.siblings.Self)
+	if r.held(view.Snapshot) {
+		result, err := survey.RunHeld(ctx)
+		return Reviewed{Own: plan.Plan{Findings: result.Findings.Waive(r.Request.Properties.Preflight.Waive)}}, err
 	}
 	own, err := r.check(ctx, survey, operation.omitted)
 	if err != nil {
@@ -167,15 +172,15 @@ func (r *Reviewer) Review(ctx context.Context, view observe.View) (Reviewed, err
 	return r.reviewNodes(ctx, view, operation, own)
 }
 
-// overtaken reports whether someone has taken the cluster above Version.
-func (r *Reviewer) overtaken(s cluster.Snapshot) bool {
+// held reports whether the cluster is above Version and stays there, which is the status Held.
+func (r *Reviewer) held(s cluster.Snapshot) bool {
 	return s.Cluster.Version > r.Request.Properties.Version && !r.Record.Run.Work.Downgrade
 }
 
 func (r *Reviewer) survey(view observe.View, operation stackOperation, self *sibling.Upgrade) *preflight.Survey {
 	survey := &preflight.Survey{
 		Input:        r.input(view.Snapshot),
-		Operation:    operation.Operation,
+		Operation:    operation.siblings,
 		NoStack:      operation.err,
 		Self:         self,
 		StackNodes:   r.Request.Properties.Nodes,
@@ -200,31 +205,41 @@ func (r *Reviewer) survey(view observe.View, operation stackOperation, self *sib
 		survey.Preview = manual.Preview
 		survey.ByHand = !manual.Preview
 	}
+	if r.Request.Manual.previewsDeploy() {
+		survey.Handler = r.handlerAccess()
+	}
 	return survey
 }
 
+// checkedPlan is a plan that has preflight's findings.
+type checkedPlan struct {
+	plan              plan.Plan
+	withoutKubernetes finding.List
+}
+
 // check builds a survey's plan, and makes every check of it.
-func (r *Reviewer) check(ctx context.Context, survey *preflight.Survey, omitted []sibling.Omission) (plan.Plan, error) {
+func (r *Reviewer) check(ctx context.Context, survey *preflight.Survey, omitted []sibling.Omission) (checkedPlan, error) {
 	var anticipated finding.List
-	if turnToCome := survey.Preview || survey.Second; turnToCome && !survey.ByHand {
+	notCalledYet := survey.Preview || survey.Second
+	if notCalledYet && !survey.ByHand {
 		anticipated = survey.Anticipate(ctx, omitted)
 	}
 	p, err := r.build(ctx, survey.Input)
 	if err != nil {
-		return p, err
+		return checkedPlan{}, err
 	}
 	p.Findings = append(p.Findings, anticipated...)
 	survey.Plan = p
 	survey.Targets = p.Targets
 	survey.Permissions, survey.NeedsAccess = r.Executors.Permissions(survey.Input, p)
-	found, err := survey.Run(ctx)
+	result, err := survey.Run(ctx)
 	if err != nil {
-		return p, err
+		return checkedPlan{}, err
 	}
 	// A version that does not exist has no images or add-ons either, which is not worth saying.
-	if found.Blocks(finding.VersionNotOffered) {
+	if result.Findings.Blocks(finding.VersionNotOffered) {
 		p.Findings = nil
 	}
-	p.Findings = append(p.Findings, found...).Waive(r.Request.Properties.Preflight.Waive)
-	return p, nil
+	p.Findings = append(p.Findings, result.Findings...).Waive(r.Request.Properties.Preflight.Waive)
+	return checkedPlan{plan: p, withoutKubernetes: result.WithoutKubernetes}, nil
 }

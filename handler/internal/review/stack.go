@@ -14,12 +14,13 @@ import (
 
 // stackOperation is what a request knows of its stack. The zero value is that of one from no stack.
 type stackOperation struct {
-	sibling.Operation
+	siblings sibling.Operation
 	// err is why the stack could not be read.
 	err error
 	// omitted is what the request's own properties lack.
 	omitted []sibling.Omission
-	nodes   *Declared
+	// nodes is the resource with Scope Nodes beside one with Scope ControlPlane, or nil.
+	nodes *Declared
 }
 
 func (r *Reviewer) readStack(ctx context.Context, s cluster.Snapshot) (stackOperation, error) {
@@ -43,7 +44,7 @@ func (r *Reviewer) readStack(ctx context.Context, s cluster.Snapshot) (stackOper
 
 // goal is the version that the control plane runs after the request.
 func (r *Reviewer) goal(s cluster.Snapshot) minor.Version {
-	if r.Request.Properties.Scope.ControlPlane() && !r.overtaken(s) {
+	if r.Request.Properties.Scope.ControlPlane() && !r.held(s) {
 		return r.Request.Properties.Version
 	}
 	return s.Cluster.Version
@@ -56,7 +57,7 @@ func (t *Template) operation(in sibling.Input, running minor.Version) stackOpera
 		t.Deployed.CurrentVersion = running.String()
 		in.History = sibling.Before{Tree: t.Deployed}
 	}
-	return stackOperation{Operation: sibling.Read(in), omitted: t.Own.Omitted, nodes: t.Nodes}
+	return stackOperation{siblings: sibling.Read(in), omitted: t.Own.Omitted, nodes: t.Nodes}
 }
 
 // operationUnderWay reads the whole tree of stacks that the resource is in, since they roll back together.
@@ -67,7 +68,8 @@ func (r *Reviewer) operationUnderWay(account *stack.Account, in sibling.Input) s
 	}
 	root := own
 	if own.RootID != own.ID {
-		if root, err = account.Stack(own.RootID); err != nil {
+		root, err = account.Stack(own.RootID)
+		if err != nil {
 			return stackOperation{err: err}
 		}
 	}
@@ -83,8 +85,8 @@ func (r *Reviewer) operationUnderWay(account *stack.Account, in sibling.Input) s
 		}
 	}
 
-	operation := stackOperation{Operation: sibling.Read(in)}
-	nodes := sibling.WithScope(operation.Upgrades, spec.ScopeNodes)
+	operation := stackOperation{siblings: sibling.Read(in)}
+	nodes := sibling.WithScope(operation.siblings.Upgrades, spec.ScopeNodes)
 	if nodes != nil && r.Request.Properties.Scope == spec.ScopeControlPlane {
 		properties := nodes.Properties().With(template.Text(in.Cluster), "ClusterName")
 		operation.nodes = &Declared{Resource: nodes.Resource.Resource, Request: sibling.NewRequest(properties)}

@@ -13,7 +13,7 @@ func TestEachWithdrawnRefusalNamesItsCausesOnce(t *testing.T) {
 		found.Add(finding.StackChangesVersion, finding.Blocker, object, "it moves", "")
 	}
 	c := siblingCheck{found: &found, irreversible: []string{"B", "A", "B"}}
-	c.relent()
+	c.withdrawRefusals()
 	for _, f := range found {
 		if f.Severity != finding.Warning || !strings.HasSuffix(f.Problem, "because of A, B") {
 			t.Errorf("%s: %s", f.Severity, f.Problem)
