@@ -1,4 +1,4 @@
-// Package finding is what a check has to say. docs/checks.md lists the codes.
+// Package finding is the results of checks. docs/checks.md lists the codes.
 package finding
 
 import (
@@ -66,10 +66,10 @@ const (
 	RollbackInsights     Code = "RollbackInsights"
 )
 
-// Severity is how much a finding weighs.
+// Severity is how serious a finding is.
 type Severity string
 
-// The severities, heaviest first.
+// The severities, most serious first.
 const (
 	// Blocker is what would fail, or cause an outage.
 	Blocker Severity = "blocker"
@@ -106,12 +106,13 @@ type List []Finding
 
 // Add appends a finding, unless the list has it already.
 func (l *List) Add(code Code, severity Severity, object, problem, fix string) {
-	if f := (Finding{code, severity, object, problem, fix}); !slices.Contains(*l, f) {
+	f := Finding{Code: code, Severity: severity, Object: object, Problem: problem, Fix: fix}
+	if !slices.Contains(*l, f) {
 		*l = append(*l, f)
 	}
 }
 
-// And is the findings of both lists, each once and in order of weight.
+// And is the findings of both lists, each once, most serious first.
 func (l List) And(more List) List {
 	var all List
 	for _, f := range slices.Concat(l, more) {
@@ -128,7 +129,7 @@ func (l List) Error() string {
 	return strings.Join(lines, ". ")
 }
 
-// Waive returns the findings in order of weight, with the blockers of these codes waived.
+// Waive returns the findings, most serious first, with the blockers of these codes waived.
 func (l List) Waive(codes []string) List {
 	out := slices.Clone(l)
 	for i, f := range out {
@@ -145,10 +146,16 @@ func (l List) Waive(codes []string) List {
 
 // Err is the blockers as an error, or nil if there are none.
 func (l List) Err() error {
-	if blockers := slices.DeleteFunc(slices.Clone(l), func(f Finding) bool { return f.Severity != Blocker }); len(blockers) > 0 {
-		return blockers
+	var blockers List
+	for _, f := range l {
+		if f.Severity == Blocker {
+			blockers = append(blockers, f)
+		}
 	}
-	return nil
+	if len(blockers) == 0 {
+		return nil
+	}
+	return blockers
 }
 
 // OnlyWarnings is a copy in which no finding blocks.

@@ -3,12 +3,15 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/smithy-go"
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,6 +19,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 
@@ -37,33 +41,54 @@ type launch struct {
 	followsAlias bool
 }
 
+// eksImage names the newest AMI that EKS has of a type.
+type eksImage struct {
+	amiType    types.AMITypes
+	kubernetes minor.Version
+}
+
+// key is the same for two launches that need the same permissions. It is short, since it may be stored.
+func (l launch) key() string {
+	sum := sha256.Sum256(fmt.Append(nil, l.run, l.eksImage))
+	return hex.EncodeToString(sum[:8])
+}
+
 // launchPermissions checks by dry runs that the caller may launch what the plan gives to each group.
-// Throttling and lack of time leave groups unchecked. They never cause a retry, which would start from the first group again.
+// If there are too many for one invocation, a Patient survey asks for a retry, which continues with the rest.
 func (s *Survey) launchPermissions(ctx context.Context, found report) error {
 	runner := newDryRunner(s.Images)
 	limited, cancel := context.WithTimeout(ctx, timeForDryRuns(ctx))
 	defer cancel()
 	var skipped []string
 	for _, l := range s.launches() {
+		if s.AllowedLaunches[l.key()] {
+			continue
+		}
 		err := s.judgeLaunch(limited, found, runner, l)
+		outOfTime := limited.Err() != nil
 		switch {
 		case err == nil:
-		case errors.Is(err, errNotReached):
+		case outOfTime || errors.Is(err, errNotReached):
 			skipped = append(skipped, l.group.String())
-		case s.Patient && cloud.Transient(err):
+		case s.retries(err):
 			return err
 		default:
 			found.Add(finding.LaunchPermission, finding.NotChecked, l.group.String(), cloud.Explain(err), dryRunYourself)
 		}
 	}
-	skipped = slices.Compact(skipped)
-	if len(skipped) > 0 {
-		problem := "AWS limits the rate of dry runs, and there was no time for this group's"
-		if len(skipped) > 1 {
-			problem += ", nor for those of " + finding.FirstOf(skipped[1:], maxNames)
-		}
-		found.Add(finding.LaunchPermission, finding.NotChecked, skipped[0], problem, dryRunYourself)
+	if len(skipped) == 0 {
+		return nil
 	}
+	// A denied dry run is made again at each retry, so the retries might never reach the rest.
+	if s.Patient && !found.Blocks(finding.LaunchPermission) {
+		return cloud.MarkTransient(errNotReached)
+	}
+	skipped = slices.Compact(skipped)
+	problem := "EC2 limits the rate of dry runs, and there was no time for the one of this group"
+	if len(skipped) > 1 {
+		problem += ", nor for those of " + finding.FirstOf(skipped[1:], maxNames)
+	}
+	found.Add(finding.LaunchPermission, finding.NotChecked, skipped[0], problem, dryRunYourself)
 	return nil
 }
 
@@ -77,25 +102,34 @@ func timeForDryRuns(ctx context.Context) time.Duration {
 
 // judgeLaunch returns an error if EC2 neither allowed nor denied the launch.
 func (s *Survey) judgeLaunch(ctx context.Context, found report, runner *dryRunner, l launch) error {
-	version, err := runner.templateVersion(ctx, l.run.Template)
+	key := l.key()
+	version, err := s.Images.TemplateVersion(ctx, l.run.Template)
 	if err != nil {
 		return err
 	}
 	if l.eksImage != (eksImage{}) {
-		l.run.ImageID, err = runner.newestImage(ctx, l.eksImage)
+		l.run.ImageID, err = s.Images.Successor(ctx, "", l.eksImage.amiType, l.eksImage.kubernetes)
 		if err != nil {
 			return err
 		}
 	}
 	err = runner.dryRun(ctx, version, l.run)
-	if err == nil && s.Preview && s.StackID != "" {
+	switch {
+	case cloud.Denied(err):
+		s.reportDenial(found, l, version, err)
+		return nil
+	case err != nil:
+		return err
+	}
+	s.AllowedLaunches[key] = true
+	if s.Preview && s.StackID != "" {
 		found.Add(finding.LaunchPermission, finding.Info, "launch templates",
 			"their dry runs used your credentials, not the handler's role", "the resource repeats them before it changes anything")
 	}
-	if !cloud.Denied(err) {
-		return err
-	}
+	return nil
+}
 
+func (s *Survey) reportDenial(found report, l launch, version cluster.TemplateVersion, err error) {
 	denial := fmt.Sprintf("a dry run of ec2:RunInstances with version %s of launch template %s was denied (%s)", version.Version, version.ID, denialReason(err))
 	const allowIt = "allow that launch for the role which upgrades, in its own policies and in service control policies"
 	switch unknown := l.unknown(version); {
@@ -107,7 +141,6 @@ func (s *Survey) judgeLaunch(ctx context.Context, found report, runner *dryRunne
 	default:
 		found.Add(finding.LaunchPermission, finding.BlockerIf(!l.followsAlias), l.group.String(), denial, allowIt)
 	}
-	return nil
 }
 
 // unknown names what a real launch would have and the dry run lacks, or is empty.

@@ -22,7 +22,7 @@ const unknownImage = "the stack's AMI"
 // Anticipate prepares the survey of a resource that CloudFormation has not called yet. What the operation creates or
 // changes before then is taken as done: it leaves the properties, or becomes a group's target.
 // The targets are only for display, and must not be stored.
-func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) finding.List {
+func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) (finding.List, error) {
 	var found finding.List
 	s.leaveOutNew(&found)
 	for _, omission := range omitted {
@@ -35,6 +35,9 @@ func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) fin
 		if !supplied {
 			continue
 		}
+		if s.retries(err) {
+			return nil, err
+		}
 		if err == nil {
 			err = image.CanReplace(next, cluster.Image{}, roll.To)
 		}
@@ -45,7 +48,7 @@ func (s *Survey) Anticipate(ctx context.Context, omitted []sibling.Omission) fin
 		}
 		s.setTarget(roll, next.ID)
 	}
-	return found
+	return found, nil
 }
 
 func (s *Survey) selfName() string {

@@ -1,7 +1,8 @@
 // Package preflight finds what is known to go wrong, before anything changes. It only reads.
 // Only what would fail or cause an outage blocks.
 //
-// To add a check, write a method of Survey, list it in Survey.checks, and describe its code in docs/checks.md.
+// To add a check, write a method of Survey and give it a line in Survey.checks. A new code also goes
+// into package finding, docs/checks.md and the schema's Preflight.Waive, and needs a case in TestFindings.
 package preflight
 
 import (
@@ -33,9 +34,10 @@ type Survey struct {
 
 	ControlPlane controlplane.Client
 	Catalogs     eksaddon.Client
-	Images       image.Client
-	Network      network.Client
-	Health       alarm.Client
+	// Images should be ReadOnce, since many groups share a launch template or an AMI.
+	Images  image.Client
+	Network network.Client
+	Health  alarm.Client
 	// Kube is nil without access, and AccessFix then says how to get it.
 	Kube      *kube.Client
 	AccessFix string
@@ -67,6 +69,8 @@ type Survey struct {
 	Preview bool
 	// Patient returns a transient error, instead of reporting its check as not run.
 	Patient bool
+	// AllowedLaunches has the dry runs that EC2 allowed in earlier tries. Run skips those, and adds to it.
+	AllowedLaunches map[string]bool
 
 	sets  []plan.NodeSet
 	limit timeLimit
@@ -131,7 +135,7 @@ func (s *Survey) checks() []check {
 		{finding.KubernetesAccess, "permissions in the cluster", changes, s.access},
 		{finding.SecurityGroups, "blue/green pairs", true, s.pairs},
 		s.stackCheck(),
-		{finding.Timeout, "the time", changes || s.Preview, s.time},
+		{finding.Timeout, "the time", changes || s.Preview, s.timeout},
 	})
 }
 
@@ -161,6 +165,9 @@ func (r Result) Unchecked() (objects []string) {
 
 // Run makes every check that applies, in parallel.
 func (s *Survey) Run(ctx context.Context) (Result, error) {
+	if s.AllowedLaunches == nil {
+		s.AllowedLaunches = map[string]bool{}
+	}
 	s.sets = s.NodeSets()
 	s.limit = s.timeLimit()
 	return s.runAll(ctx, s.checks())
@@ -188,10 +195,9 @@ func (s *Survey) runOne(ctx context.Context, c check) (Result, error) {
 		return result, nil
 	}
 	err := c.run(ctx, &result.Findings)
-	transient := cloud.Transient(err) || kube.Transient(err)
 	switch {
 	case err == nil:
-	case s.Patient && transient:
+	case s.retries(err):
 		return Result{}, err
 	case errors.Is(err, errNoAccess):
 		result.WithoutKubernetes.Add(c.code, finding.NotChecked, c.subject, err.Error(), "give access to it, or check this yourself")
@@ -200,6 +206,11 @@ func (s *Survey) runOne(ctx context.Context, c check) (Result, error) {
 		result.Findings.Add(c.code, finding.NotChecked, c.subject, cloud.Explain(err), "fix that, or check this yourself")
 	}
 	return result, nil
+}
+
+// retries reports whether an error should end the survey, so that the caller tries again, and not become a finding.
+func (s *Survey) retries(err error) bool {
+	return s.Patient && (cloud.Transient(err) || kube.Transient(err))
 }
 
 var errNoAccess = errors.New("the Kubernetes API cannot be read")

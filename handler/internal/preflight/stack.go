@@ -1,11 +1,13 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
@@ -17,6 +19,8 @@ type siblingCheck struct {
 	found  report
 	// irreversible lists the siblings on which a change that no rollback can undo has begun.
 	irreversible []string
+	// retry is the first failed call for which the survey is tried again.
+	retry error
 }
 
 // stack checks the stack's other resources.
@@ -28,7 +32,8 @@ func (s *Survey) stack(ctx context.Context, found report) error {
 	for _, gap := range s.Operation.Gaps {
 		found.Add(finding.StackTemplate, finding.NotChecked, gap.Object, gap.Problem, gap.Fix)
 	}
-	if o := s.Operation; o.NoHistory && len(o.Nodegroups)+len(o.Addons) > 0 {
+	mayPinVersions := len(s.Operation.Nodegroups)+len(s.Operation.Addons) > 0
+	if s.Operation.NoHistory && mayPinVersions {
 		found.Add(finding.StackTemplate, finding.Info, "the template",
 			"without --stack it is compared with what runs, so an edit that only removes a version is not seen", "give --stack")
 	}
@@ -50,7 +55,7 @@ func (s *Survey) stack(ctx context.Context, found report) error {
 		c.addon(ctx, a)
 	}
 	c.withdrawRefusals()
-	return ctx.Err()
+	return cmp.Or(c.retry, ctx.Err())
 }
 
 // add reports on a sibling. It does not block for one that may not exist, or not concern the cluster.
@@ -65,6 +70,19 @@ func (c *siblingCheck) add(r sibling.Resource, code finding.Code, severity findi
 // unknown reports a part of a sibling that could not be judged.
 func (c *siblingCheck) unknown(r sibling.Resource, code finding.Code, subject string, cause error) {
 	c.add(r, code, finding.NotChecked, fmt.Sprintf("its %s is not known: %s", subject, cause), "give `eks-upgrade plan` that value, or check this yourself")
+}
+
+// noteFailure keeps the error of a call if the survey is tried again for it.
+func (c *siblingCheck) noteFailure(err error) {
+	if c.retry == nil && c.survey.retries(err) {
+		c.retry = err
+	}
+}
+
+// unread reports a part of a sibling that could not be judged because a call failed.
+func (c *siblingCheck) unread(r sibling.Resource, code finding.Code, subject string, err error) {
+	c.noteFailure(err)
+	c.add(r, code, finding.NotChecked, fmt.Sprintf("its %s is not known: %s", subject, cloud.Explain(err)), "fix that, or check this yourself")
 }
 
 // edit is a change to a sibling that no rollback could undo.

@@ -2,12 +2,10 @@ package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/addon"
-	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
@@ -24,7 +22,7 @@ func (c *siblingCheck) addon(ctx context.Context, declared sibling.Addon) {
 	if live.Name == "" && declared.Version.Value != "" {
 		catalog, err := c.survey.Catalogs.Catalog(ctx, declared.Name)
 		if err != nil {
-			c.unknown(declared.Resource, finding.AddonVersion, "compatibility", errors.New(cloud.Explain(err)))
+			c.unread(declared.Resource, finding.AddonVersion, "compatibility", err)
 		}
 		live = addon.Addon{Name: declared.Name, Version: addon.Version(declared.Version.Value), Catalog: catalog}
 	}
@@ -91,7 +89,7 @@ func (c *siblingCheck) lastVersion(declared sibling.Addon, live addon.Addon) add
 func (c *siblingCheck) nextPin(declared sibling.Addon, live addon.Addon) {
 	pin := declared.Version
 	switch {
-	case declared.PassedOver():
+	case declared.Skipped():
 	case pin.Unresolved != nil:
 		c.unknown(declared.Resource, finding.StackChangesVersion, "AddonVersion", pin.Unresolved)
 	case pin.Unreadable():
@@ -155,7 +153,7 @@ func (c *siblingCheck) refusal(ctx context.Context, declared sibling.Addon, valu
 	for _, version := range route {
 		keys, err := c.survey.Catalogs.RefusedKeys(ctx, declared.Name, version, values)
 		if err != nil {
-			c.unknown(declared.Resource, finding.AddonConfiguration, "compatibility with its ConfigurationValues", errors.New(cloud.Explain(err)))
+			c.unread(declared.Resource, finding.AddonConfiguration, "compatibility with its ConfigurationValues", err)
 			return ""
 		}
 		if len(keys) > 0 {

@@ -78,23 +78,26 @@ func (s *Survey) findImage(ctx context.Context, imageID, group string) (cluster.
 	}
 	found, err := s.Images.Find(ctx, imageID)
 	if err == nil && found.Version == 0 {
-		found.Version = s.publishedFor(ctx, found.ID, s.StackNodes.Source(group))
+		found.Version, err = s.publishedFor(ctx, found.ID, s.StackNodes.Source(group))
 	}
 	return found, err
 }
 
 // publishedFor is the minor for which a group's ImageParameter has a custom AMI, or zero.
-func (s *Survey) publishedFor(ctx context.Context, id string, source spec.Source) minor.Version {
+func (s *Survey) publishedFor(ctx context.Context, id string, source spec.Source) (minor.Version, error) {
 	if !strings.Contains(source.ImageParameter, "{version}") {
-		return 0
+		return 0, nil
 	}
 	for v := max(s.Properties.Version, s.Cluster.Version); v >= s.Cluster.Version-minor.KubeletSkew; v-- {
 		published, err := s.Images.FromSource(ctx, cluster.TemplateVersion{}, source, v)
+		if cloud.Transient(err) {
+			return 0, err
+		}
 		if err == nil && published.ImageID == id {
-			return v
+			return v, nil
 		}
 	}
-	return 0
+	return 0, nil
 }
 
 func (c *siblingCheck) managedImage(ctx context.Context, g sibling.Nodegroup, live cluster.ManagedGroup) {
@@ -130,6 +133,7 @@ func (c *siblingCheck) image(ctx context.Context, g declaredGroup) (next cluster
 	case unusable:
 		c.add(g.resource, finding.NodeImage, finding.NotChecked, problem.Reason+", and it is not known whether the group gets it now", "plan with --stack, or "+problem.Fix)
 	case err != nil:
+		c.noteFailure(err)
 		c.unknown(g.resource, finding.StackRevertsImage, "AMI", errors.New(cloud.Explain(err)))
 	case next.ID != "":
 		c.reverts(g, next)
@@ -205,6 +209,7 @@ func (c *siblingCheck) scalingGroup(ctx context.Context, g sibling.ScalingGroup)
 	likelyChanges := !g.Launch.Unchanged && (g.Launch.FollowsVersion || otherImage)
 	changes := g.Launch.Changed || likelyChanges
 	stillToCome := !g.New && !g.Begun && !g.Done
-	c.add(g.Resource, finding.StackRollsGroup, finding.BlockerIf(changes && stillToCome && c.survey.Properties.Version > c.survey.Cluster.Version),
+	raised := c.survey.Properties.Version > c.survey.Cluster.Version
+	c.add(g.Resource, finding.StackRollsGroup, finding.BlockerIf(changes && stillToCome && raised),
 		fmt.Sprintf("its UpdatePolicy %s terminates nodes without draining them when its launch template changes", g.Replaces), "remove the UpdatePolicy in a deploy of its own")
 }

@@ -44,9 +44,10 @@ func (c *siblingCheck) judge(r sibling.Resource, v oneWay) bool {
 	changed := setting.Changed && setting.NoPrevious == nil
 	mayHavePrevious := setting.Previous != "" || setting.NoPrevious != nil
 	alreadyRaised := r.Begun && changed && setting.Given() && v.behind(setting.Previous)
-	previousTooOld := setting.Previous != "" && !v.ahead(setting.Previous) && (v.moves || v.behind(setting.Previous))
+	previousFallsBehind := v.moves || v.behind(setting.Previous)
+	previousTooOld := setting.Previous != "" && !v.ahead(setting.Previous) && previousFallsBehind
 	switch {
-	case r.New || r.PassedOver():
+	case r.New || r.Skipped():
 		return false
 	case setting.Unresolved != nil && setting.Changed && mayHavePrevious:
 		c.refuse(r, edit{
@@ -129,7 +130,8 @@ func (c *siblingCheck) authenticationMode(ctx context.Context, cluster sibling.C
 
 // accessWasUpdated reports whether EKS shows a change of the authentication mode in this operation.
 func (c *siblingCheck) accessWasUpdated(ctx context.Context) bool {
-	history, _ := c.survey.ControlPlane.Updates.History(ctx, update.Subject{}) // Without it, the refusals stand.
+	history, err := c.survey.ControlPlane.Updates.History(ctx, update.Subject{})
+	c.noteFailure(err) // Without the history, the refusals stay.
 	return slices.ContainsFunc(history, func(u update.Update) bool {
 		return u.Type == types.UpdateTypeAccessConfigUpdate && u.Failure == "" && !u.Created.Before(c.survey.Since)
 	})
@@ -192,7 +194,7 @@ func (c *siblingCheck) releaseOf(g sibling.Nodegroup, live cluster.ManagedGroup,
 func (c *siblingCheck) resent(g sibling.Nodegroup, v oneWay) bool {
 	tooOldToResend := v.setting.Value != "" && (v.moves || v.behind(v.setting.Value))
 	switch {
-	case g.New || g.PassedOver() || !tooOldToResend:
+	case g.New || g.Skipped() || !tooOldToResend:
 		return false
 	case !g.Launch.Changed:
 		return c.mayResend(g, v)

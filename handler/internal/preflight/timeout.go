@@ -43,8 +43,8 @@ func (s *Survey) timeLimit() timeLimit {
 	return limit
 }
 
-// time checks that the run can end within its stack operation.
-func (s *Survey) time(_ context.Context, found report) error {
+// timeout checks that the run can end within its stack operation.
+func (s *Survey) timeout(_ context.Context, found report) error {
 	if s.limit.openEnd != "" {
 		found.Add(finding.LastLink, finding.Blocker, "resource "+s.limit.openEnd,
 			"it has Continues, and no later resource with the same Scope and Version depends on it, so a roll could be left half done",

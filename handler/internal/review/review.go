@@ -4,6 +4,8 @@ package review
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -60,13 +62,15 @@ type Reviewer struct {
 	Executors step.Executors
 	// Patient returns a transient error, instead of reporting a check as not run.
 	Patient bool
-	// StackBudget bounds the reading of the stack, which may have many nested ones.
+	// StackBudget limits the reading of the stack, which may have many nested ones.
 	StackBudget time.Duration
 	Now         func() time.Time
 	Log         *slog.Logger
 
 	// physicalIDs are those of the resources in the own stack. It is nil until first needed.
 	physicalIDs map[string]bool
+	// allowedLaunches is shared by the surveys of one review.
+	allowedLaunches map[string]bool
 }
 
 // Prepare has EKS refresh its insights before preflight reads them, and waits while that is under way.
@@ -154,6 +158,23 @@ type Reviewed struct {
 
 // Review plans the request and makes all checks. It changes nothing in the cluster.
 func (r *Reviewer) Review(ctx context.Context, view observe.View) (Reviewed, error) {
+	pass := *r
+	pass.AWS.Images = r.AWS.Images.ReadOnce()
+	pass.allowedLaunches = map[string]bool{}
+	for _, key := range r.Record.Run.AllowedLaunches {
+		pass.allowedLaunches[key] = true
+	}
+
+	reviewed, err := pass.review(ctx, view)
+	if err != nil {
+		r.Record.Run.KeepAllowedLaunches(slices.Sorted(maps.Keys(pass.allowedLaunches)))
+		return Reviewed{}, err
+	}
+	r.Record.Run.KeepAllowedLaunches(nil)
+	return reviewed, nil
+}
+
+func (r *Reviewer) review(ctx context.Context, view observe.View) (Reviewed, error) {
 	operation, err := r.readStack(ctx, view.Snapshot)
 	if err != nil {
 		return Reviewed{}, err
@@ -194,6 +215,8 @@ func (r *Reviewer) survey(view observe.View, operation stackOperation, self *sib
 		Since:        r.Request.RootSince,
 		Now:          r.Now(),
 		Patient:      r.Patient,
+
+		AllowedLaunches: r.allowedLaunches,
 	}
 	if operation.nodes != nil {
 		nodes, _ := spec.Parse(operation.nodes.Document) // Invalid ones are reported with that resource.
@@ -222,7 +245,11 @@ func (r *Reviewer) check(ctx context.Context, survey *preflight.Survey, omitted 
 	var anticipated finding.List
 	notCalledYet := survey.Preview || survey.Second
 	if notCalledYet && !survey.ByHand {
-		anticipated = survey.Anticipate(ctx, omitted)
+		var err error
+		anticipated, err = survey.Anticipate(ctx, omitted)
+		if err != nil {
+			return checkedPlan{}, err
+		}
 	}
 	p, err := r.build(ctx, survey.Input)
 	if err != nil {

@@ -57,6 +57,8 @@ type Run struct {
 	Checked  bool     `json:"checked,omitempty"`
 	NoAccess string   `json:"noAccess,omitempty"`
 	Pinned   []string `json:"pinned,omitempty"`
+	// AllowedLaunches lists the dry runs that EC2 has allowed, while preflight waits for a retry.
+	AllowedLaunches []string `json:"allowedLaunches,omitempty"`
 	// TargetsBefore is what the record gets back if the run ends without a change. It is dropped after one.
 	TargetsBefore *plan.Targets `json:"targetsBefore,omitempty"`
 
@@ -141,6 +143,9 @@ func (r *Run) PassPreflight(noAccess string) {
 	r.Checked = true
 	r.NoAccess = noAccess
 }
+
+// KeepAllowedLaunches notes how far preflight's dry runs got, so that its next try does not repeat them.
+func (r *Run) KeepAllowedLaunches(keys []string) { r.AllowedLaunches = keys }
 
 // Enqueue puts the run into a fleet's queue.
 func (r *Run) Enqueue(fleet string) {

@@ -25,8 +25,8 @@ var (
 	authenticationPaths = [][]string{{"AccessConfig", "AuthenticationMode"}, {"Config", "accessConfig", "authenticationMode"}}
 )
 
-// findNames finds what the template calls the cluster. A flag can give the upgrade resource another
-// name than the template does, and what shares the template's name for it is then meant too.
+// findNames finds what the template calls the cluster. With --cluster, that can differ from the real name.
+// The resources that have the same ClusterName as Self then concern the cluster too.
 func (r *reader) findNames() {
 	r.names = []string{r.Cluster}
 	declared := slices.ContainsFunc(r.Tree.Resources, func(owner *template.Resource) bool {
@@ -51,8 +51,9 @@ func (r *reader) findOwners() {
 		name := clusterName(declared)
 		switch {
 		case name.Unresolved == nil:
-			r.owners[declared] = membership{ours: r.isCluster(name.String())}
-			found = found || r.isCluster(name.String())
+			ours := r.isCluster(name.String())
+			r.owners[declared] = membership{ours: ours}
+			found = found || ours
 		case r.Tree.Deployed(): // It does not exist yet, and ours does.
 			r.owners[declared] = membership{}
 		default:
@@ -78,7 +79,7 @@ func clusterName(declared *template.Resource) template.Value {
 	return declared.Name()
 }
 
-// member goes by a resource's ClusterName, or else by the cluster in its physical ID.
+// member decides by a resource's ClusterName, or else by the cluster in its physical ID.
 func (r *reader) member(declared *template.Resource) membership {
 	name := declared.Resolve(declared.Property("ClusterName"))
 	if owner, declaredHere := r.owners[name.Origin.Resource]; declaredHere {
@@ -110,9 +111,9 @@ func (r *reader) cluster(declared *template.Resource) {
 	c := Cluster{Resource: r.resource(declared, owner.doubt)}
 	c.Version = r.firstSetting(c.Resource, versionPaths)
 	c.AuthenticationMode = r.firstSetting(c.Resource, authenticationPaths)
-	known := slices.Contains([]string{"AWS::EKS::Cluster", "AWSQS::EKS::Cluster"}, declared.Type)
-	if !known && !c.Version.Given() {
-		r.gap("resource "+declared.ID, fmt.Sprintf("its type %.100s may own the cluster, and has no property that is known to hold a version", declared.Type),
+	knownType := slices.Contains([]string{"AWS::EKS::Cluster", "AWSQS::EKS::Cluster"}, declared.Type)
+	if !knownType && !c.Version.Given() {
+		r.gap("resource "+declared.ID, fmt.Sprintf("its type %.100s may own the cluster, and has no property that is known to be a version", declared.Type),
 			"check yourself that its version does not change")
 	}
 	r.operation.Clusters = append(r.operation.Clusters, c)
@@ -146,7 +147,9 @@ func (r *reader) addon(declared *template.Resource) {
 		}
 		return
 	}
-	a.New = a.New || (!r.Tree.Deployed() && !slices.Contains(r.Addons, a.Name))
+	if !r.Tree.Deployed() && !slices.Contains(r.Addons, a.Name) {
+		a.New = true
+	}
 	a.Version = r.setting(a.Resource, "AddonVersion")
 	a.Configuration = r.setting(a.Resource, "ConfigurationValues")
 	r.operation.Addons = append(r.operation.Addons, a)

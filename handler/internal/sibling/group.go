@@ -76,7 +76,7 @@ func (r *reader) scalingGroup(declared *template.Resource) {
 	r.operation.ScalingGroups = append(r.operation.ScalingGroups, g)
 }
 
-// tagged goes by the tag that makes an Auto Scaling group a cluster's.
+// tagged decides by the tag that links an Auto Scaling group to a cluster.
 func (r *reader) tagged(declared *template.Resource) membership {
 	const prefix = "kubernetes.io/cluster/"
 	tags := declared.Property("Tags")
@@ -115,9 +115,11 @@ func replacingPolicy(policy template.Value) (string, error) {
 		return "AutoScalingReplacingUpdate", nil
 	}
 	for _, name := range []string{"AutoScalingRollingUpdate", "AutoScalingInstanceRefresh"} {
-		if setting := policy.At(name); setting.Unresolved != nil {
+		setting := policy.At(name)
+		if setting.Unresolved != nil {
 			return "", setting.Unresolved
-		} else if setting.Given() {
+		}
+		if setting.Given() {
 			return name, nil
 		}
 	}
@@ -128,27 +130,33 @@ func replacingPolicy(policy template.Value) (string, error) {
 func (r *reader) launch(group Resource, path ...string) Launch {
 	reference := r.change(group, path...)
 	version := reference.next.At("Version")
-	source, data := reference.next.Origin.Resource, []string(nil)
-	if version.Origin.Attribute == "LatestVersionNumber" {
-		source, data = version.Origin.Resource, []string{"LaunchTemplateData"}
-	}
-	if source == nil || (data == nil && source.Type != "AWS::AutoScaling::LaunchConfiguration") {
-		l := Launch{Changed: reference.changed(), Unchanged: reference.unchanged(), FollowsVersion: r.followsVersion(group.Mentions(path...))}
-		if version.Origin.Attribute != "DefaultVersionNumber" { // No edit moves that.
-			l.Version = r.setting(group, append(path, "Version")...)
-			l.Unchanged = l.Unchanged && l.Version.Unchanged && l.Version.Unresolved == nil
-		}
-		return l
+	source := reference.next.Origin.Resource
+	switch {
+	case version.Origin.Attribute == "LatestVersionNumber" && version.Origin.Resource != nil:
+		return r.declaredLaunch(reference, version.Origin.Resource, "LaunchTemplateData")
+	case source != nil && source.Type == "AWS::AutoScaling::LaunchConfiguration":
+		return r.declaredLaunch(reference, source)
 	}
 
+	l := Launch{Changed: reference.changed(), Unchanged: reference.unchanged(), FollowsVersion: r.followsVersion(group.Mentions(path...))}
+	if version.Origin.Attribute != "DefaultVersionNumber" { // No edit moves that.
+		l.Version = r.setting(group, append(path, "Version")...)
+		l.Unchanged = l.Unchanged && l.Version.Unchanged && l.Version.Unresolved == nil
+	}
+	return l
+}
+
+// declaredLaunch reads a resource of the stack whose edits a group follows. Its settings are under the path.
+func (r *reader) declaredLaunch(reference change, source *template.Resource, path ...string) Launch {
 	declared := r.resource(source, nil)
-	edit := r.change(declared, data...)
-	image := r.change(declared, append(data, "ImageId")...).setting()
+	edit := r.change(declared, path...)
+	image := r.change(declared, append(path, "ImageId")...).setting()
 	return Launch{
-		Declared: source, Image: image,
+		Declared:       source,
+		Image:          image,
 		Changed:        declared.Begun || edit.changed() || reference.changed(),
 		Unchanged:      !declared.Begun && edit.unchanged() && !reference.changed() && image.Unresolved == nil,
-		FollowsVersion: r.followsVersion(source.Mentions(data...)),
+		FollowsVersion: r.followsVersion(source.Mentions(path...)),
 	}
 }
 

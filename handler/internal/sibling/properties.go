@@ -8,7 +8,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/template"
 )
 
-// Request is an upgrade resource's properties as far as they are known before its turn comes.
+// Request is an upgrade resource's properties as far as they are known before CloudFormation calls it.
 type Request struct {
 	Document spec.Document
 	// Omitted has what is unresolved, and so left out of Document.
@@ -44,13 +44,15 @@ func NewRequest(properties template.Value) Request {
 		r.Omitted = []Omission{{Path: "Properties", Value: properties}}
 	}
 	for _, name := range properties.Names() {
-		if known := r.known(properties.Members[name], name, ""); known.Given() {
+		known := r.known(properties.Members[name], name, "")
+		if known.Given() {
 			r.Document[name] = known.Wire()
 		}
 	}
 	return r
 }
 
+// known is a value without its unresolved parts, which it adds to Omitted.
 func (r *Request) known(v template.Value, path, group string) template.Value {
 	switch {
 	case v.Unresolved != nil:
@@ -59,15 +61,17 @@ func (r *Request) known(v template.Value, path, group string) template.Value {
 	case v.Items != nil:
 		list := template.Value{Items: []template.Value{}}
 		for i, item := range v.Items {
-			if item = r.entry(item, path, i); item.Given() {
-				list.Items = append(list.Items, item)
+			entry := r.entry(item, path, i)
+			if entry.Given() {
+				list.Items = append(list.Items, entry)
 			}
 		}
 		return list
 	case v.Members != nil:
 		mapping := template.Value{Members: map[string]template.Value{}}
 		for _, name := range v.Names() {
-			if member := r.known(v.Members[name], path+"."+name, sourceOf(group, name)); member.Given() {
+			member := r.known(v.Members[name], path+"."+name, sourceOf(group, name))
+			if member.Given() {
 				mapping.Members[name] = member
 			}
 		}
@@ -84,12 +88,14 @@ func (r *Request) entry(v template.Value, list string, index int) template.Value
 	if name := v.At("Name").String(); list == "Nodes.Groups" && name != "" {
 		return r.known(v, path, name)
 	}
-	if known := r.known(v, path, ""); v.Err() == nil {
-		return known
+	known := r.known(v, path, "")
+	if v.Err() != nil {
+		return template.Value{}
 	}
-	return template.Value{}
+	return known
 }
 
+// sourceOf is the group if the property chooses its image, and otherwise empty.
 func sourceOf(group, property string) string {
 	switch property {
 	case "LaunchTemplateVersion", "ImageId", "ImageParameter":

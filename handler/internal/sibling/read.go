@@ -13,7 +13,7 @@ import (
 // Input is what an operation is read from.
 type Input struct {
 	Tree *template.Tree
-	// Self is the upgrade resource that asks, or nil.
+	// Self is the upgrade resource that is being checked, or nil.
 	Self *template.Resource
 	// Cluster is its cluster, which will run Goal, and has these Groups of both kinds and Addons.
 	Cluster        string
@@ -46,7 +46,7 @@ var errNoStack = errors.New("the deployed stack is not known without --stack")
 type reader struct {
 	Input
 	operation Operation
-	// names has those that the template may have for the cluster.
+	// names lists what the template may call the cluster.
 	names []string
 	// replaced lists the IDs of the nested stacks that get a template which could not be read.
 	replaced []string
@@ -98,7 +98,7 @@ func (r *reader) gap(object, problem, fix string) {
 	r.operation.Gaps = append(r.operation.Gaps, template.Gap{Object: object, Problem: problem, Fix: fix})
 }
 
-// resource says how far the operation has come with one.
+// resource works out how far the operation is with a resource.
 func (r *reader) resource(declared *template.Resource, doubt error) Resource {
 	resource := Resource{Resource: declared, Doubt: doubt}
 	if declared.Doubt != nil {
@@ -112,9 +112,9 @@ func (r *reader) resource(declared *template.Resource, doubt error) Resource {
 	status := declared.Deployed.Status
 	underWay := !r.Since.IsZero()
 	resource.Begun = underWay && !declared.Deployed.Updated.Before(r.Since)
-	// Whatever the resource that asks depends on has had its turn.
-	hadItsTurn := underWay && r.Self != nil && r.Self.DependsOn(declared)
-	resource.Done = hadItsTurn || (resource.Begun && strings.HasSuffix(status, "_COMPLETE"))
+	// CloudFormation has finished whatever Self depends on.
+	beforeSelf := underWay && r.Self != nil && r.Self.DependsOn(declared)
+	resource.Done = beforeSelf || (resource.Begun && strings.HasSuffix(status, "_COMPLETE"))
 	missing := r.Tree.Deployed() && declared.Deployed.PhysicalID == ""
 	resource.New = missing || (resource.Begun && strings.HasPrefix(status, "CREATE"))
 	return resource
@@ -128,7 +128,7 @@ type change struct {
 
 func (c change) changed() bool { return c.noPrevious == nil && template.Differs(c.previous, c.next) }
 
-// unchanged is not sure if only one side is unresolved: a stack event has the values, and a template the expressions.
+// unchanged is false if only one side is unresolved, since a stack event has values and a template has expressions.
 func (c change) unchanged() bool {
 	alike := (c.previous.Err() == nil) == (c.next.Err() == nil)
 	return c.noPrevious == nil && !c.changed() && alike
@@ -138,7 +138,7 @@ func (r *reader) change(resource Resource, path ...string) change {
 	c := change{next: resource.Property(path...)}
 	switch {
 	case resource.New:
-	case resource.PassedOver():
+	case resource.Skipped():
 		c.previous = c.next
 	case r.History == nil:
 		c.noPrevious = errNoStack
@@ -153,13 +153,17 @@ func (r *reader) change(resource Resource, path ...string) change {
 func (r *reader) setting(resource Resource, path ...string) Setting {
 	c := r.change(resource, path...)
 	s := c.setting()
-	next, previous := resource.Resolve(c.next), resource.Resolve(c.previous)
-	s.Value, s.Unresolved = next.String(), next.Err()
+	next := resource.Resolve(c.next)
+	s.Value = next.String()
+	s.Unresolved = next.Err()
 	if s.NoPrevious == nil {
-		s.Previous, s.NoPrevious = previous.String(), previous.Err()
+		previous := resource.Resolve(c.previous)
+		s.Previous = previous.String()
+		s.NoPrevious = previous.Err()
 	}
 	// What a reference gave at the last update is not recorded.
-	if s.Unchanged && !resource.Done && template.Differs(c.next, next) {
+	isReference := template.Differs(c.next, next)
+	if isReference && !resource.Done {
 		s.Unchanged = false
 	}
 	return s

@@ -1,5 +1,5 @@
 // Package sibling says what one stack operation does to the resources beside the upgrade resource:
-// which of them concern its cluster, what changes in them, and how far CloudFormation has come.
+// which of them concern its cluster, what changes in them, and how far CloudFormation is with each.
 package sibling
 
 import (
@@ -11,7 +11,7 @@ import (
 // Operation is a stack update that is under way, or that a person is about to start.
 // The zero value is that of a request from no stack.
 type Operation struct {
-	// Self is the upgrade resource that asks. It is nil if the template does not show it.
+	// Self is the upgrade resource that is being checked. It is nil if the template does not show it.
 	Self *Upgrade
 	// Upgrades has all the upgrade resources of the cluster, Self too.
 	Upgrades      []*Upgrade
@@ -36,12 +36,12 @@ type Resource struct {
 	// New means that the operation creates it, so that a rollback deletes it.
 	New bool
 	// Begun means that CloudFormation has started on it in this operation, and Done that it has
-	// finished with it or passed it over.
+	// finished or skipped it.
 	Begun, Done bool
 }
 
-// PassedOver reports whether the resource's turn has come and gone with nothing to change.
-func (r Resource) PassedOver() bool { return r.Done && !r.Begun }
+// Skipped reports whether CloudFormation went past the resource, since nothing in it changes.
+func (r Resource) Skipped() bool { return r.Done && !r.Begun }
 
 // Precedes reports whether CloudFormation finishes the resource before it begins an upgrade resource.
 func (r Resource) Precedes(u *Upgrade) bool { return u != nil && u.DependsOn(r.Resource) }
@@ -57,7 +57,7 @@ type Setting struct {
 	// Previous is what a rollback would restore, unless NoPrevious says why that is not known.
 	Previous   string
 	NoPrevious error
-	// Changed and Unchanged are both false if it cannot be told.
+	// Changed and Unchanged are both false if that is not known.
 	Changed, Unchanged bool
 }
 
@@ -106,7 +106,7 @@ type Launch struct {
 	// Version is the launch template version that the group names, if it follows no edits.
 	Version Setting
 	// Changed and Unchanged say whether the operation gives the group another launch template version
-	// or launch configuration. Both are false if it cannot be told.
+	// or launch configuration. Both are false if that is not known.
 	Changed, Unchanged bool
 	// FollowsVersion means that it is built from the same parameter as an upgrade resource's Version, or from that resource.
 	FollowsVersion bool

@@ -71,10 +71,11 @@ func (o Operation) Upgrade(declared *template.Resource) *Upgrade {
 // Chain lists the links from one resource on: those of the same Scope, each depending on one that has Continues.
 func Chain(all []*Upgrade, first *Upgrade) []*Upgrade {
 	chain := []*Upgrade{first}
-	later := slices.Clone(all)
+	later := all
 	for last := first; last.Continues; {
-		later = slices.DeleteFunc(later, func(u *Upgrade) bool {
-			return u == last || u.Scope != first.Scope || template.Differs(u.version, first.version) || !u.Follows(last)
+		later = filter(later, func(u *Upgrade) bool {
+			sameWork := u.Scope == first.Scope && !template.Differs(u.version, first.version)
+			return sameWork && u != last && u.Follows(last)
 		})
 		last = Earliest(later)
 		if last == nil {
@@ -97,18 +98,28 @@ func Earliest(upgrades []*Upgrade) (earliest *Upgrade) {
 
 // WithScope is the first resource that has a Scope, or nil.
 func WithScope(upgrades []*Upgrade, scope spec.Scope) *Upgrade {
-	return Earliest(slices.DeleteFunc(slices.Clone(upgrades), func(u *Upgrade) bool { return u.Scope != scope }))
+	return Earliest(filter(upgrades, func(u *Upgrade) bool { return u.Scope == scope }))
+}
+
+func filter(upgrades []*Upgrade, keep func(*Upgrade) bool) (kept []*Upgrade) {
+	for _, u := range upgrades {
+		if keep(u) {
+			kept = append(kept, u)
+		}
+	}
+	return kept
 }
 
 // Timeout is how long the resource may work, given the TimeoutMinutes of one that does not say.
 func (u *Upgrade) Timeout(fallback time.Duration) time.Duration {
+	timeout := fallback
 	if minutes, err := strconv.Atoi(u.Property("TimeoutMinutes").String()); err == nil {
-		fallback = time.Duration(minutes) * time.Minute
+		timeout = time.Duration(minutes) * time.Minute
 	}
 	if u.Limit > 0 {
-		return min(fallback, u.Limit)
+		return min(timeout, u.Limit)
 	}
-	return fallback
+	return timeout
 }
 
 // Properties are the resource's own, without those that only reach a custom resource's function.
