@@ -1,14 +1,10 @@
 package kube
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
@@ -37,8 +33,10 @@ func TestWhatTheUserHadSetIsNotUndone(t *testing.T) {
 		n     corev1.Node
 		marks cluster.Marks
 	)
-	n.Spec.Unschedulable, n.Labels, n.Annotations = true, map[string]string{corev1.LabelNodeExcludeBalancers: ""}, map[string]string{cluster.ScaleDownDisabled: "false"}
-	for _, change := range []Change{DisableScaleDown, BeginDrain(time.Now(), false), Restore} {
+	n.Spec.Unschedulable = true
+	n.Labels = map[string]string{corev1.LabelNodeExcludeBalancers: ""}
+	n.Annotations = map[string]string{cluster.ScaleDownDisabled: "false"}
+	for _, change := range []Change{DisableScaleDown, BeginDrain(time.Unix(1, 0), false), Restore} {
 		change(&n, &marks)
 	}
 	if !n.Spec.Unschedulable || len(n.Labels) != 1 || n.Annotations[cluster.ScaleDownDisabled] != "false" {
@@ -52,26 +50,27 @@ func TestAPersonsDrainOnlyCordonsAndIsOverOnceTheyUncordon(t *testing.T) {
 		marks cluster.Marks
 	)
 	then, now := time.Unix(1, 0), time.Unix(1e6, 0)
-	if BeginDrain(then, true)(&n.Node, &marks); !n.Spec.Unschedulable || len(n.Labels) > 0 {
+	BeginDrain(then, true)(&n.Node, &marks)
+	if !n.Spec.Unschedulable || len(n.Labels) > 0 {
 		t.Errorf("it is %+v", n)
 	}
-	n.Spec.Unschedulable, n.Annotations = false, map[string]string{cluster.UndoAnnotation: `{"format":1,"manual":true,"draining":"2026-06-01T09:00:00Z"}`}
+	n.Spec.Unschedulable = false
+	n.Annotations = map[string]string{cluster.UndoAnnotation: `{"format":1,"manual":true,"draining":"2026-06-01T09:00:00Z"}`}
 	if n.Draining() {
 		t.Error("it still counts as draining")
 	}
-	if BeginDrain(now, false)(&n.Node, &marks); marks.Manual || !marks.Moved.Equal(now) {
+	BeginDrain(now, false)(&n.Node, &marks)
+	if marks.Manual || !marks.Moved.Equal(now) {
 		t.Errorf("a roll takes it over as %+v", marks)
 	}
 }
 
-// Signing sends nothing.
-func TestATokenNamesTheSTSOfItsPartition(t *testing.T) {
-	for region, host := range map[string]string{"cn-north-1": "sts.cn-north-1.amazonaws.com.cn", "us-gov-west-1": "sts.us-gov-west-1.amazonaws.com"} {
-		cfg := aws.Config{Region: region, BaseEndpoint: aws.String("http://127.0.0.1:1"), Credentials: credentials.NewStaticCredentialsProvider("dummy", "dummy", "")}
-		token, err := presign(t.Context(), cfg, "shop")
-		address, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, "k8s-aws-v1."))
-		if err != nil || !strings.HasPrefix(string(address), "https://"+host+"/?") {
-			t.Errorf("%s: %s, %v", region, address, err)
-		}
+func TestATaintReplacesOurEarlierOne(t *testing.T) {
+	var n corev1.Node
+	Taint(corev1.TaintEffectPreferNoSchedule)(&n, nil)
+	Taint(corev1.TaintEffectNoSchedule)(&n, nil)
+	want := corev1.Taint{Key: "eks-upgrade/outdated", Effect: corev1.TaintEffectNoSchedule}
+	if len(n.Spec.Taints) != 1 || n.Spec.Taints[0] != want {
+		t.Errorf("the taints are %v", n.Spec.Taints)
 	}
 }

@@ -6,8 +6,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
 )
 
 // inKubeSystem is a workload in its second generation.
@@ -71,5 +73,52 @@ func TestOutdatedPodsOfADaemonSetOnThreeNodes(t *testing.T) {
 				t.Errorf("got %q with %d outdated pods, want %d", c.Is, c.Outdated, test.want)
 			}
 		})
+	}
+}
+
+func TestWhichDeploymentsAreComponents(t *testing.T) {
+	const chartLabel = "app.kubernetes.io/name"
+	for name, test := range map[string]struct {
+		namespace, name, image string
+		labels                 map[string]string
+		want                   string
+	}{
+		"CoreDNS":                        {"kube-system", "coredns", "example.com/eks/coredns:v1", nil, cluster.CoreDNS},
+		"a second DNS with that image":   {"kube-system", "my-dns", "example.com/eks/coredns:v1", nil, ""},
+		"CoreDNS in another namespace":   {"dns", "coredns", "example.com/eks/coredns:v1", nil, ""},
+		"kube-dns":                       {"kube-system", "kube-dns", "example.com/dns", nil, cluster.KubeDNS},
+		"the autoscaler, listed twice":   {"kube-system", "ca", "example.com/cluster-autoscaler:v1", map[string]string{"app": "cluster-autoscaler"}, cluster.Autoscaler},
+		"the autoscaler from its chart":  {"ops", "ca", "example.com/cluster-autoscaler:v1", map[string]string{chartLabel: "aws-cluster-autoscaler"}, cluster.Autoscaler},
+		"Karpenter":                      {"ops", "k", "example.com/karpenter/controller:1@sha256:0a", map[string]string{chartLabel: "karpenter"}, cluster.Karpenter},
+		"the label on a different image": {"ops", "k", "example.com/exporter:v1", map[string]string{chartLabel: "karpenter"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := deployment(test.name, 1, "")
+			d.Namespace = test.namespace
+			d.Labels = test.labels
+			d.Spec.Template.Spec.Containers[0].Image = test.image
+			got := ""
+			for _, c := range observe(t, &kube.Client{Interface: fake.NewSimpleClientset(d)}) {
+				got += c.Is
+			}
+			if got != test.want {
+				t.Errorf("found %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
+func TestOwner(t *testing.T) {
+	for want, meta := range map[string]metav1.ObjectMeta{
+		"":                 {},
+		"Helm release dns": {Annotations: map[string]string{"meta.helm.sh/release-name": "dns"}},
+		"Argo CD":          {Labels: map[string]string{"argocd.argoproj.io/instance": "dns"}},
+		"Flux":             {Labels: map[string]string{"kustomize.toolkit.fluxcd.io/name": "dns"}},
+		"Installation dns": {OwnerReferences: []metav1.OwnerReference{{Kind: "Installation", Name: "dns"}}},
+		"Terraform":        {Labels: map[string]string{"app.kubernetes.io/managed-by": "Terraform"}},
+	} {
+		if got := owner(meta); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
