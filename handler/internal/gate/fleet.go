@@ -60,7 +60,8 @@ func (f Fleet) Check(ctx context.Context, r *run.Run, stage plan.Stage) (*run.Wa
 func (f Fleet) acquire(ctx context.Context, r *run.Run) (*run.Wait, error) {
 	p := f.properties
 	request := fleet.Request{Cluster: p.ClusterName, Limit: p.Fleet.MaxConcurrent, Since: r.Started, Busy: f.busy}
-	if r.Queued && p.Fleet.Canary != "" && p.Fleet.Canary != p.ClusterName {
+	followsCanary := p.Fleet.Canary != "" && p.Fleet.Canary != p.ClusterName
+	if r.Queued && followsCanary {
 		canary, err := f.table.Read(ctx, p.Fleet.Canary)
 		if err != nil {
 			return nil, err
@@ -95,7 +96,8 @@ func (f Fleet) busy(ctx context.Context, clusterName string) (bool, error) {
 			continue
 		}
 		for _, op := range record.Run.Unconfirmed() {
-			if u, err := step.FindUpdate(ctx, updates, op); u.Running || err != nil {
+			u, err := step.FindUpdate(ctx, updates, op)
+			if u.Running || err != nil {
 				return true, err
 			}
 		}
@@ -114,13 +116,15 @@ func (f Fleet) Succeed(ctx context.Context) error {
 // Leave ends the part of a run that did not succeed. That halts the fleet if the run had a slot, or is the canary.
 func (f Fleet) Leave(ctx context.Context, r *run.Run, reason string) error {
 	p := f.properties
-	joined := r.Fleet != ""
-	refusedCanary := !joined && p.Fleet.Canary == p.ClusterName
-	if r.LeftFleet || p.Fleet.Name == "" || (!joined && !refusedCanary) {
+	if r.LeftFleet || p.Fleet.Name == "" {
+		return nil
+	}
+	// The others wait for a canary even if it was refused before it asked for a slot.
+	if r.Fleet == "" && p.Fleet.Canary != p.ClusterName {
 		return nil
 	}
 	if r.Queued {
-		reason = ""
+		reason = "" // It has changed nothing, so it halts nothing.
 	}
 	if err := f.client(p.Fleet.Name).Abandon(ctx, p.ClusterName, failure.OneLine(reason)); err != nil {
 		return err

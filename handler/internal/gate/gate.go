@@ -39,7 +39,7 @@ type Config struct {
 func All(c Config) []Gate {
 	return []Gate{
 		NewFleet(c),
-		&health{settings: c.Properties.HealthGate, waived: c.Properties.Preflight.Waive, alarms: c.AWS.Alarms, now: c.Now, log: c.Log},
+		newHealth(c),
 		settle{outOfTime: c.OutOfTime, now: c.Now},
 	}
 }

@@ -16,20 +16,20 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-type alarmReader interface {
-	Read(ctx context.Context, names []string) (alarm.States, error)
-}
-
 // health lets each change bake, and stops the run if an alarm has fired since its first change.
 type health struct {
 	settings spec.HealthGate
 	waived   []string
-	alarms   alarmReader
+	alarms   alarm.Client
 	now      func() time.Time
 	log      *slog.Logger
 
 	// states is nil until this invocation has read them.
 	states alarm.States
+}
+
+func newHealth(c Config) *health {
+	return &health{settings: c.Properties.HealthGate, waived: c.Properties.Preflight.Waive, alarms: c.AWS.Alarms, now: c.Now, log: c.Log}
 }
 
 // Poll watches the alarms while a change is under way, so that one which fires and clears is not missed.
@@ -42,12 +42,14 @@ func (h *health) Poll(ctx context.Context, r *run.Run) (*run.Wait, error) {
 	if rolling && r.Alarm != "" {
 		return nil, stopped(r.Alarm)
 	}
+	// The last bake needs no further look at the cluster until it is over.
 	if r.Stage == plan.FinalStage().Name && len(r.Updating()) == 0 {
 		return h.Check(ctx, r, plan.FinalStage())
 	}
 	return nil, nil
 }
 
+// watch notes the first alarm that is firing.
 func (h *health) watch(ctx context.Context, r *run.Run) {
 	if finding.Alarm.In(h.waived) {
 		return
@@ -65,6 +67,7 @@ func (h *health) watch(ctx context.Context, r *run.Run) {
 	}
 }
 
+// Check fails for an alarm that has fired or does not exist, and otherwise waits for the bake.
 func (h *health) Check(ctx context.Context, r *run.Run, stage plan.Stage) (*run.Wait, error) {
 	if !stage.Gated {
 		return nil, nil
@@ -78,7 +81,8 @@ func (h *health) Check(ctx context.Context, r *run.Run, stage plan.Stage) (*run.
 	if blockers := h.states.Findings().Waive(h.waived).Err(); blockers != nil {
 		return nil, stopped(blockers.Error())
 	}
-	if h.now().Sub(r.Changed) < h.settings.Bake() {
+	baked := max(h.now().Sub(r.Changed), 0) // Another machine's clock may have dated the change.
+	if baked < h.settings.Bake() {
 		return new(run.NewWait(run.ForBake, run.Later, "the last change to bake for %d minutes", h.settings.BakeMinutes)), nil
 	}
 	return nil, nil

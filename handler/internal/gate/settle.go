@@ -21,15 +21,29 @@ type settle struct {
 func (settle) Poll(context.Context, *run.Run) (*run.Wait, error) { return nil, nil }
 
 func (s settle) Check(_ context.Context, r *run.Run, stage plan.Stage) (*run.Wait, error) {
-	if !stage.Final() || s.outOfTime() { // It is not worth a failure.
+	if !stage.Final() || s.outOfTime() { // This wait is not worth a timeout.
 		return nil, nil
 	}
+	last := lastEnded(r)
+	if last == nil || last.Kind != plan.ControlPlane {
+		return nil, nil
+	}
+	left := hopSettles - s.now().Sub(last.Ended)
+	if left <= 0 {
+		return nil, nil
+	}
+	return new(run.NewWait(run.ForEKS, left, "the control plane to accept updates again")), nil
+}
+
+// lastEnded is the operation that ended last, or nil.
+func lastEnded(r *run.Run) (last *run.Operation) {
 	for _, op := range r.Operations {
-		lastChange := op.Phase() == run.Ended && !op.Ended.Before(r.Changed)
-		left := hopSettles - s.now().Sub(op.Ended)
-		if op.Kind == plan.ControlPlane && lastChange && left > 0 {
-			return new(run.NewWait(run.ForEKS, left, "the control plane to accept updates again")), nil
+		if op.Phase() != run.Ended {
+			continue
+		}
+		if last == nil || !op.Ended.Before(last.Ended) {
+			last = op
 		}
 	}
-	return nil, nil
+	return last
 }
