@@ -3,6 +3,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
@@ -24,10 +25,7 @@ func (u Undoer) restore(ctx context.Context, state *run.State, groups []*cluster
 	}
 	objects, client, err := u.readKubernetes(ctx, state)
 	if err != nil {
-		for _, g := range changed {
-			err = errors.Join(err, roll.UndoWithoutNodes(ctx, u.AWS.Scaling, g))
-		}
-		return err
+		return errors.Join(err, u.restoreGroupsPartly(ctx, changed))
 	}
 
 	var errs []error
@@ -70,11 +68,14 @@ func (u Undoer) readKubernetes(ctx context.Context, state *run.State) (objects c
 }
 
 func (u Undoer) restoreGroups(ctx context.Context, client *kube.Client, state *run.State, changed []*cluster.ScalingGroup, nodes []*cluster.Node) error {
+	if len(changed) == 0 {
+		return nil
+	}
 	// The run may have changed a launch template since this invocation read it, and the undo may too.
 	u.Observer.Cache.Expire()
 	defer u.Observer.Cache.Expire()
 	if err := u.Observer.Inspect(ctx, changed, nodes); err != nil {
-		return err
+		return errors.Join(err, u.restoreGroupsPartly(ctx, changed))
 	}
 	var errs []error
 	for _, g := range changed {
@@ -87,29 +88,43 @@ func (u Undoer) restoreGroups(ctx context.Context, client *kube.Client, state *r
 	return errors.Join(errs...)
 }
 
+// restoreGroupsPartly is for when the groups' nodes or launch templates cannot be read. Their tags stay.
+func (u Undoer) restoreGroupsPartly(ctx context.Context, changed []*cluster.ScalingGroup) error {
+	var errs []error
+	for _, g := range changed {
+		errs = append(errs, roll.UndoWithoutNodes(ctx, u.AWS.Scaling, g))
+	}
+	return errors.Join(errs...)
+}
+
 // restoreNodes leaves alone the nodes that are shutting down, which must take no more pods.
 func (u Undoer) restoreNodes(ctx context.Context, client *kube.Client, nodes []*cluster.Node, groups []*cluster.ScalingGroup, manual bool) error {
 	var changed, terminating []*cluster.Node
 	for _, n := range nodes {
-		switch marks := n.Marks(); {
-		case !n.Changed():
-		case marks.Manual && !manual:
-		case marks.Terminating:
+		marks := n.Marks()
+		keptForPerson := marks.Manual && !manual
+		if !n.Changed() || keptForPerson {
+			continue
+		}
+		if marks.Terminating {
 			terminating = append(terminating, n)
-		default:
+		} else {
 			changed = append(changed, n)
 		}
 	}
-	staying, err := u.staying(ctx, terminating, groups)
-	return errors.Join(err, client.Edit(ctx, kube.Restore, slices.Concat(changed, staying)...))
+	// A node is marked as terminating just before the call that terminates it, which may never have come.
+	selfManaged, selfManagedErr := u.stayingSelfManaged(ctx, terminating, groups)
+	managed, managedErr := u.stayingManaged(ctx, terminating)
+	staying := slices.Concat(selfManaged, managed)
+	return errors.Join(selfManagedErr, managedErr, client.Edit(ctx, kube.Restore, slices.Concat(changed, staying)...))
 }
 
-// staying finds the nodes that were marked as terminating, and whose termination never began.
-func (u Undoer) staying(ctx context.Context, terminating []*cluster.Node, groups []*cluster.ScalingGroup) ([]*cluster.Node, error) {
-	if len(terminating) == 0 {
+// stayingSelfManaged keeps the nodes whose instances are still in an Auto Scaling group that is not being emptied.
+func (u Undoer) stayingSelfManaged(ctx context.Context, nodes []*cluster.Node, groups []*cluster.ScalingGroup) ([]*cluster.Node, error) {
+	if len(nodes) == 0 {
 		return nil, nil
 	}
-	if err := u.AWS.Scaling.Inspect(ctx, groups, terminating); err != nil {
+	if err := u.AWS.Scaling.Inspect(ctx, groups, nodes); err != nil {
 		return nil, err
 	}
 	var staying []*cluster.Node
@@ -120,19 +135,27 @@ func (u Undoer) staying(ctx context.Context, terminating []*cluster.Node, groups
 			}
 		}
 	}
-	byGroup := map[string][]*cluster.Node{}
-	for _, n := range terminating {
-		byGroup[n.ManagedGroup()] = append(byGroup[n.ManagedGroup()], n)
-	}
-	delete(byGroup, "")
-	for name, members := range byGroup {
-		g, err := u.AWS.Groups.Describe(ctx, name)
-		if err != nil {
-			return staying, err
-		}
-		if g.Size > 0 {
-			staying = append(staying, members...)
-		}
-	}
 	return staying, nil
+}
+
+// stayingManaged keeps the nodes of the managed groups that are not scaled to zero.
+func (u Undoer) stayingManaged(ctx context.Context, nodes []*cluster.Node) ([]*cluster.Node, error) {
+	byGroup := map[string][]*cluster.Node{}
+	for _, n := range nodes {
+		if name := n.ManagedGroup(); name != "" {
+			byGroup[name] = append(byGroup[name], n)
+		}
+	}
+	var (
+		staying []*cluster.Node
+		errs    []error
+	)
+	for _, name := range slices.Sorted(maps.Keys(byGroup)) {
+		g, err := u.AWS.Groups.Describe(ctx, name)
+		errs = append(errs, err)
+		if g.Size > 0 {
+			staying = append(staying, byGroup[name]...)
+		}
+	}
+	return staying, errors.Join(errs...)
 }

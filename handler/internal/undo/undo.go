@@ -57,6 +57,7 @@ type parts struct {
 func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Result, error) {
 	groups, listErr := u.AWS.Scaling.List(ctx)
 	result := Result{Groups: groups}
+	// known means that the state or a group's tags show a temporary change.
 	known := state.Marked != nil || slices.ContainsFunc(groups, (*cluster.ScalingGroup).Changed)
 	others, free := u.otherRuns(state, options.Own)
 	if known {
@@ -68,8 +69,10 @@ func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Re
 	if listErr == nil && free.nodes {
 		forgetResizedGroups(state, groups)
 	}
-	state.NotUndone = ""
 	if !known && !options.Unrecorded && !options.Manual {
+		if listErr == nil { // Otherwise a group may still have its changes.
+			state.NotUndone = ""
+		}
 		return result, listErr
 	}
 
@@ -78,13 +81,15 @@ func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Re
 		err = nil // Nothing says that there is a change in Kubernetes, or that we ever had access.
 	}
 	err = errors.Join(err, listErr)
-	switch {
-	case err != nil:
+	if err != nil {
 		state.NotUndone = failure.OneLine(cloud.Explain(err))
-	case len(others) == 0:
+		return result, err
+	}
+	state.NotUndone = ""
+	if len(others) == 0 {
 		state.Marked = nil
 	}
-	return result, err
+	return result, nil
 }
 
 // otherRuns finds the live runs other than the caller's own, and the parts that none of them may be using.
