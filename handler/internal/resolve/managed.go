@@ -52,11 +52,12 @@ func (r Resolver) managed(ctx context.Context, g cluster.ManagedGroup, roll plan
 	}
 	t.Release = release
 	if g.Version == to && cluster.CompareReleases(g.Release, release) > 0 {
-		t.Release = g.Release // EKS takes no group back to an older release.
+		t.Release = g.Release // EKS refuses an older release.
 	}
 	return t, err
 }
 
+// custom fills in the target of a group whose launch template names the AMI.
 func (r Resolver) custom(ctx context.Context, g cluster.ManagedGroup, set plan.NodeSet, t *plan.ManagedTarget) error {
 	// EKS does not know what a custom AMI contains, and the set does.
 	t.FromVersion = set.Lowest
@@ -68,7 +69,7 @@ func (r Resolver) custom(ctx context.Context, g cluster.ManagedGroup, set plan.N
 		if lags {
 			return &image.Problem{
 				Reason: fmt.Sprintf("it runs a custom AMI, and none is given for %s", t.Version),
-				Fix:    "give its ImageId, ImageParameter or LaunchTemplateVersion in Nodes.Groups, or list it in Nodes.Exclude",
+				Fix:    giveSource,
 			}
 		}
 		return nil
@@ -81,7 +82,8 @@ func (r Resolver) custom(ctx context.Context, g cluster.ManagedGroup, set plan.N
 	if err != nil {
 		return err
 	}
-	t.ImageID, t.TemplateVersion = next.ImageID, next.Version
+	t.ImageID = next.ImageID
+	t.TemplateVersion = next.Version
 	if lags && next.ImageID == now.ImageID {
 		return &image.Problem{
 			Reason: fmt.Sprintf("its entry in Nodes.Groups leads to %s, the AMI that it runs for %s", now.ImageID, t.FromVersion),
@@ -100,10 +102,11 @@ func (r Resolver) custom(ctx context.Context, g cluster.ManagedGroup, set plan.N
 // usable returns an *image.Problem if EKS would refuse a launch template version for the group.
 func usable(g cluster.ManagedGroup, next cluster.TemplateVersion) error {
 	name := fmt.Sprintf("version %s of launch template %s", next.Version, g.Template.ID)
+	otherExistingVersion := next.Version != "" && next.Version != g.Template.Version
 	switch {
 	case next.ImageID != "" && !g.Custom():
 		return &image.Problem{Reason: name + " names an AMI, and EKS cannot switch a group to a custom AMI", Fix: "give a version without an ImageId"}
-	case len(next.NotForEKS) > 0 && next.Version != g.Template.Version && next.Version != "":
+	case len(next.NotForEKS) > 0 && otherExistingVersion:
 		return &image.Problem{
 			Reason: fmt.Sprintf("%s has %s, which EKS refuses for a managed group", name, strings.Join(next.NotForEKS, " and ")),
 			Fix:    "give a version without that",

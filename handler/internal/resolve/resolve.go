@@ -12,6 +12,9 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
+// giveSource is the fix for a group whose next image only the user knows.
+const giveSource = "give its ImageId, ImageParameter or LaunchTemplateVersion in Nodes.Groups, or list it in Nodes.Exclude"
+
 // Resolver chooses the targets of groups.
 type Resolver struct {
 	Images image.Client
@@ -56,7 +59,7 @@ func (r Resolver) chooseManaged(ctx context.Context, in plan.Input, roll plan.Ro
 		}
 	}
 	if g.Custom() && onlyLastImage(in, roll) {
-		return stopover(roll)
+		return noImageOnTheWay(roll)
 	}
 	newest := in.Work.Refresh || (old != nil && old.Newest)
 	target, err := r.managed(ctx, g, roll, source, newest)
@@ -85,10 +88,10 @@ func (r Resolver) chooseSelfManaged(ctx context.Context, in plan.Input, roll pla
 		}
 	}
 	if onlyLastImage(in, roll) {
-		return stopover(roll)
+		return noImageOnTheWay(roll)
 	}
 	newSource := in.Work.NamesGroup(g.Name) && source != spec.Source{}
-	target, err := r.selfManaged(ctx, g, wish{
+	target, err := r.selfManaged(ctx, g, goal{
 		Version: roll.To,
 		Source:  source,
 		Newest:  in.Work.Refresh,
@@ -101,8 +104,8 @@ func (r Resolver) chooseSelfManaged(ctx context.Context, in plan.Input, roll pla
 	return err
 }
 
-// rereads reports whether a target's source is followed again. That of a finished target is only if
-// the nodes show that it was wrong.
+// rereads reports whether a target's source is read again. After a finished roll it is read again
+// only if the kubelets show that the image was for the wrong minor.
 func (r Resolver) rereads(roll plan.Roll, source spec.Source, done bool) bool {
 	canMove := source.ImageParameter != "" || source.LaunchTemplateVersion == cluster.Latest || source.LaunchTemplateVersion == cluster.Default
 	wrongNodes := roll.Lowest != 0 && (roll.Lowest != roll.To || roll.Highest != roll.To)
@@ -119,13 +122,14 @@ func (r Resolver) sourceMoved(ctx context.Context, templateID string, source spe
 	return now.ImageID != imageID, err
 }
 
-// onlyLastImage reports whether the user's source has no image for a roll on the way.
+// onlyLastImage reports whether the user's source has no image for a roll to a minor before Version.
 func onlyLastImage(in plan.Input, roll plan.Roll) bool {
 	source := in.Properties.Nodes.Source(roll.Name)
 	return roll.To < in.Properties.Version && source != spec.Source{} && source.ImageParameter == ""
 }
 
-func stopover(roll plan.Roll) error {
+// noImageOnTheWay is the problem of such a roll.
+func noImageOnTheWay(roll plan.Roll) error {
 	return &image.Problem{
 		Reason: "it has to stop at " + roll.To.String() + " on the way, and only its last image is given",
 		Fix:    "give an ImageParameter with {version}, or raise Version in smaller steps",

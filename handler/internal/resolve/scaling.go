@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -11,87 +12,109 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-// wish is what selfManaged works from.
-type wish struct {
+// goal is what a self-managed group is asked to run.
+type goal struct {
 	Version minor.Version
 	Source  spec.Source
-	// Newest asks for the newest image, also on the same minor. Exact is as in Target.
-	Newest, Exact bool
+	// Newest asks for the newest image, also on the same minor.
+	Newest bool
+	// Exact is as in [plan.ScalingTarget].
+	Exact bool
 	// Ahead means that the control plane has yet to reach Version, so no image in use can be for it.
 	Ahead bool
 }
 
 // selfManaged works out what a group should run. What only the user can fix is an *image.Problem.
-func (r Resolver) selfManaged(ctx context.Context, g *cluster.ScalingGroup, w wish) (plan.ScalingTarget, error) {
-	t := plan.ScalingTarget{Version: w.Version, Images: map[string]string{}, Exact: w.Exact, Source: w.Source, GroupCreated: g.CreatedAt}
-	if len(g.Launches) > 1 && w.Source != (spec.Source{}) {
-		return t, &image.Problem{Reason: "it has several launch templates, and Nodes.Groups gives one source", Fix: "remove the source, and update the templates yourself"}
+func (r Resolver) selfManaged(ctx context.Context, g *cluster.ScalingGroup, to goal) (plan.ScalingTarget, error) {
+	t := plan.ScalingTarget{Version: to.Version, Images: map[string]string{}, Exact: to.Exact, Source: to.Source, GroupCreated: g.CreatedAt}
+	if len(g.Launches) > 1 && to.Source != (spec.Source{}) {
+		return t, &image.Problem{
+			Reason: "it has several launch templates, and Nodes.Groups gives one source",
+			Fix:    "remove the source, and update the templates yourself",
+		}
 	}
 	for _, l := range g.Launches {
-		if err := r.launch(ctx, g, l, w, &t); err != nil {
+		if err := r.launch(ctx, g, l, to, &t); err != nil {
 			return t, err
 		}
 	}
 	return t, nil
 }
 
-func (r Resolver) launch(ctx context.Context, g *cluster.ScalingGroup, l *cluster.Launch, w wish, t *plan.ScalingTarget) error {
+// launch adds to the target what one launch template must name, if that changes.
+func (r Resolver) launch(ctx context.Context, g *cluster.ScalingGroup, l *cluster.Launch, to goal, t *plan.ScalingTarget) error {
+	wrongMinor := launchesWrongMinor(g, l, to)
+	hasSource := to.Source != spec.Source{}
+	mustChange := wrongMinor || hasSource
+	if l.Configuration != "" {
+		if !mustChange {
+			return nil
+		}
+		return &image.Problem{
+			Reason: fmt.Sprintf("it uses launch configuration %s, which cannot be given an AMI for %s", l.Configuration, to.Version),
+			Fix:    "move it to a launch template; or list it in Nodes.Exclude, then set a new launch configuration and take it off the list",
+		}
+	}
 	stackOwns, err := r.StackOwns(ctx, l.ID)
 	if err != nil {
 		return err
 	}
-	wrongNodes := cluster.Select(g.Instances, func(i *cluster.Instance) bool {
-		return i.ImageID == l.Image.ID && i.Version() != 0 && i.Version() != w.Version
-	})
-	unfit := w.Ahead || len(wrongNodes) > 0
-	if l.Image.Version != 0 {
-		unfit = l.Image.Version != w.Version
-	}
-	given := w.Source != spec.Source{}
-	problem := func(reason, fix string) error {
-		return &image.Problem{Reason: fmt.Sprintf("%s, and its AMI is not for %s", reason, w.Version), Fix: fix}
-	}
 
+	fromEKS := l.Image.Type != ""
+	refreshed := to.Newest && fromEKS && !stackOwns
 	switch {
-	case l.Configuration != "" && (unfit || given):
-		return &image.Problem{
-			Reason: fmt.Sprintf("it uses launch configuration %s, which cannot be given an AMI for %s", l.Configuration, w.Version),
-			Fix:    "move it to a launch template; or list it in Nodes.Exclude, then set a new launch configuration and take it off the list",
-		}
-	case l.Configuration != "":
+	case !mustChange && !refreshed:
 		return nil
-	case stackOwns && w.Source.LaunchTemplateVersion == "" && (unfit || given):
+	case stackOwns && to.Source.LaunchTemplateVersion == "":
 		return &image.Problem{
-			Reason: fmt.Sprintf("this stack declares its launch template %s, so the AMI for %s has to come from there", l.ID, w.Version),
+			Reason: fmt.Sprintf("this stack declares its launch template %s, so the AMI for %s has to come from there", l.ID, to.Version),
 			Fix:    "use two resources: build ImageId from CurrentVersion of one with Scope ControlPlane, and put one with Scope Nodes after the group",
 		}
-	case given:
-		return r.source(ctx, l, w, unfit, t)
-	case stackOwns, !unfit && (!w.Newest || l.Image.Type == ""):
-		return nil
-	case l.Image.Type == "":
-		return problem("it runs a custom or deregistered AMI", "give its ImageId, ImageParameter or LaunchTemplateVersion in Nodes.Groups, or list it in Nodes.Exclude")
+	case hasSource:
+		return r.source(ctx, l, to, wrongMinor, t)
+	case !fromEKS:
+		return &image.Problem{
+			Reason: fmt.Sprintf("it runs a custom or deregistered AMI, and its AMI is not for %s", to.Version),
+			Fix:    giveSource,
+		}
 	}
-	t.Images[l.ID], err = r.Images.Successor(ctx, l.ImageID, l.Image.Type, w.Version)
+	t.Images[l.ID], err = r.Images.Successor(ctx, l.ImageID, l.Image.Type, to.Version)
 	return err
 }
 
-func (r Resolver) source(ctx context.Context, l *cluster.Launch, w wish, unfit bool, t *plan.ScalingTarget) error {
-	next, err := r.Images.FromSource(ctx, l.TemplateVersion, w.Source, w.Version)
+// launchesWrongMinor goes by the AMI's name, or else by the kubelets of the instances that run the AMI.
+func launchesWrongMinor(g *cluster.ScalingGroup, l *cluster.Launch, to goal) bool {
+	if l.Image.Version != 0 {
+		return l.Image.Version != to.Version
+	}
+	wrongNodes := cluster.Select(g.Instances, func(i *cluster.Instance) bool {
+		return i.ImageID == l.Image.ID && i.Version() != 0 && i.Version() != to.Version
+	})
+	return to.Ahead || len(wrongNodes) > 0
+}
+
+// source follows the group's entry in Nodes.Groups.
+func (r Resolver) source(ctx context.Context, l *cluster.Launch, to goal, wrongMinor bool, t *plan.ScalingTarget) error {
+	next, err := r.Images.FromSource(ctx, l.TemplateVersion, to.Source, to.Version)
 	if err != nil {
 		return err
 	}
-	if w.Source.LaunchTemplateVersion != "" {
+	if to.Source.LaunchTemplateVersion != "" {
 		t.TemplateVersion = next.Version
 	} else {
 		t.Images[l.ID] = next.ImageID
 	}
-	id, err := r.Images.ID(ctx, next.ImageID)
+	nextID, err := r.Images.ID(ctx, next.ImageID)
 	if err != nil {
 		return err
 	}
-	if unfit && id == l.Image.ID {
-		return &image.Problem{Reason: fmt.Sprintf("its entry in Nodes.Groups leads to %s, which is not for %s", id, w.Version), Fix: "give an AMI built for that version"}
+	// An SSM alias that only EC2 may read is compared by its name.
+	nextID = cmp.Or(nextID, next.ImageID)
+	if wrongMinor && nextID == cmp.Or(l.Image.ID, l.ImageID) {
+		return &image.Problem{
+			Reason: fmt.Sprintf("its entry in Nodes.Groups leads to %s, which is not for %s", nextID, to.Version),
+			Fix:    "give an AMI built for that version",
+		}
 	}
-	return r.Images.Verify(ctx, l.TemplateVersion, next, w.Version)
+	return r.Images.Verify(ctx, l.TemplateVersion, next, to.Version)
 }
