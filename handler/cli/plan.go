@@ -43,15 +43,11 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 // showPlan is what plan and apply both begin with. It fails if the plan is blocked.
-func (a *app) showPlan(ctx context.Context, cfg engine.Config, s *source, part planPart) (_ engine.Preview, err error) {
-	if s.scope, err = part.scope(); err != nil {
-		return engine.Preview{}, err
-	}
-	req, err := s.request(engine.Account(ctx, cfg), cfg.AWS.Region)
+func (a *app) showPlan(ctx context.Context, cfg engine.Config, s *source, part planPart) (engine.Preview, error) {
+	req, err := s.requestFor(part, engine.Account(ctx, cfg), cfg.AWS.Region)
 	if err != nil {
 		return engine.Preview{}, err
 	}
-	part.narrow(&req, s.scope)
 	preview, err := engine.Plan(ctx, cfg, req)
 	if err != nil {
 		return engine.Preview{}, err

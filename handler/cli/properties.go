@@ -52,6 +52,18 @@ func (s *source) upgradeFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.manifests, "manifests", nil, "a file or folder of Kubernetes manifests to check for removed APIs")
 }
 
+// requestFor makes the request for a part of the plan.
+func (s *source) requestFor(part planPart, account template.Account, region string) (req engine.Request, err error) {
+	if s.scope, err = part.scope(); err != nil {
+		return req, err
+	}
+	if req, err = s.request(account, region); err != nil {
+		return req, err
+	}
+	part.narrow(&req, s.scope)
+	return req, nil
+}
+
 // request gathers the properties, and checks them.
 func (s *source) request(account template.Account, region string) (engine.Request, error) {
 	req := engine.Request{LogicalID: "cli", Manual: &review.Manual{Preview: s.preview}}
