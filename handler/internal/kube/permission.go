@@ -46,7 +46,7 @@ func (c *Client) allowed(ctx context.Context, p Permission) (bool, error) {
 	request := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes}}
 	review, err := c.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, request, metav1.CreateOptions{})
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("checking the permission to %s: %w", p, err)
 	}
 	return review.Status.Allowed, nil
 }
