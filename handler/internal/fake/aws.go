@@ -28,8 +28,10 @@ const Endpoint = "https://prod.invalid"
 type AWS struct {
 	ControlPlane cluster.ControlPlane
 	Addons       map[string]addon.Addon
-	Groups       map[string]cluster.ManagedGroup
-	Updates      []*Update
+	// Catalogs has what EKS offers of the add-ons that are not installed.
+	Catalogs map[string]addon.Catalog
+	Groups   map[string]cluster.ManagedGroup
+	Updates  []*Update
 	// AccessEntries has each role's type of entry.
 	AccessEntries map[string]string
 
@@ -42,26 +44,30 @@ type AWS struct {
 	// Alarms says of each alarm whether it is firing.
 	Alarms map[string]bool
 
-	mu       sync.Mutex
-	calls    []string
-	failures map[string]error
-	lost     map[string]bool
+	mu    sync.Mutex
+	calls []string
+	// templateTokens has the launch template version that each client token added.
+	templateTokens map[string]int64
+	failures       map[string]error
+	lost           map[string]bool
 }
 
 // NewAWS has an ACTIVE control plane on 1.32, and nothing else.
 func NewAWS() *AWS {
 	return &AWS{
-		ControlPlane:  cluster.ControlPlane{Name: Cluster, Version: 32, Status: types.ClusterStatusActive, Endpoint: Endpoint},
-		Addons:        map[string]addon.Addon{},
-		Groups:        map[string]cluster.ManagedGroup{},
-		AccessEntries: map[string]string{},
-		Scaling:       map[string]*asgtypes.AutoScalingGroup{},
-		Templates:     map[string][]string{},
-		Images:        map[string]string{},
-		Parameters:    map[string]string{},
-		Alarms:        map[string]bool{},
-		failures:      map[string]error{},
-		lost:          map[string]bool{},
+		ControlPlane:   cluster.ControlPlane{Name: Cluster, Version: 32, Status: types.ClusterStatusActive, Endpoint: Endpoint},
+		Addons:         map[string]addon.Addon{},
+		Catalogs:       map[string]addon.Catalog{},
+		Groups:         map[string]cluster.ManagedGroup{},
+		AccessEntries:  map[string]string{},
+		Scaling:        map[string]*asgtypes.AutoScalingGroup{},
+		Templates:      map[string][]string{},
+		Images:         map[string]string{},
+		Parameters:     map[string]string{},
+		Alarms:         map[string]bool{},
+		templateTokens: map[string]int64{},
+		failures:       map[string]error{},
+		lost:           map[string]bool{},
 	}
 }
 

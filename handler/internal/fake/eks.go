@@ -66,11 +66,15 @@ func (f addonAPI) DescribeAddon(_ context.Context, in *eks.DescribeAddonInput, _
 	})
 }
 
-// DescribeAddonVersions lists the Catalog of the add-on in AWS.Addons.
+// DescribeAddonVersions lists the Catalog of the add-on in AWS.Addons, or else that in AWS.Catalogs.
 func (f addonAPI) DescribeAddonVersions(_ context.Context, in *eks.DescribeAddonVersionsInput, _ ...eksOption) (*eks.DescribeAddonVersionsOutput, error) {
 	return serve(f.aws, "DescribeAddonVersions", *in.AddonName, func() (*eks.DescribeAddonVersionsOutput, error) {
 		var info types.AddonInfo
-		for kubernetes, offer := range f.aws.Addons[*in.AddonName].Catalog {
+		catalog := f.aws.Addons[*in.AddonName].Catalog
+		if catalog == nil {
+			catalog = f.aws.Catalogs[*in.AddonName]
+		}
+		for kubernetes, offer := range catalog {
 			for _, v := range offer.Versions {
 				info.AddonVersions = append(info.AddonVersions, types.AddonVersionInfo{
 					AddonVersion:    aws.String(string(v)),
@@ -111,6 +115,7 @@ func (f groupAPI) DescribeNodegroup(_ context.Context, in *eks.DescribeNodegroup
 			Version:        aws.String(g.Version.String()),
 			AmiType:        g.AMIType,
 			ReleaseVersion: &g.Release,
+			NodeRole:       &g.Role,
 			LaunchTemplate: &types.LaunchTemplateSpecification{Id: &g.Template.ID, Version: &g.Template.Version},
 			ScalingConfig:  &types.NodegroupScalingConfig{DesiredSize: aws.Int32(int32(g.Size))},
 		}}, nil

@@ -68,8 +68,11 @@ func (f imageAPI) CreateLaunchTemplateVersion(
 ) (*ec2.CreateLaunchTemplateVersionOutput, error) {
 	return serve(f.aws, "CreateLaunchTemplateVersion", *in.ClientToken, func() (*ec2.CreateLaunchTemplateVersionOutput, error) {
 		id := *in.LaunchTemplateId
-		f.aws.Templates[id] = append(f.aws.Templates[id], *in.LaunchTemplateData.ImageId)
-		added := &types.LaunchTemplateVersion{VersionNumber: aws.Int64(int64(len(f.aws.Templates[id])))}
+		if f.aws.templateTokens[*in.ClientToken] == 0 {
+			f.aws.Templates[id] = append(f.aws.Templates[id], *in.LaunchTemplateData.ImageId)
+			f.aws.templateTokens[*in.ClientToken] = int64(len(f.aws.Templates[id]))
+		}
+		added := &types.LaunchTemplateVersion{VersionNumber: aws.Int64(f.aws.templateTokens[*in.ClientToken])}
 		return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: added}, nil
 	})
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/minor"
 )
 
-// Kubernetes is an API server without controllers. It ignores field selectors.
+// Kubernetes is an API server without controllers. It ignores field selectors, and an eviction panics.
 type Kubernetes struct {
 	Client *kube.Client
 	Typed  *kubefake.Clientset
@@ -70,6 +70,12 @@ func (k *Kubernetes) Node(t testing.TB, name string) *cluster.Node {
 	n, err := k.Client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
 	Must(t, err)
 	return &cluster.Node{Node: *n}
+}
+
+// Add creates an object of a built-in kind.
+func (k *Kubernetes) Add(t testing.TB, object runtime.Object) {
+	t.Helper()
+	Must(t, k.Typed.Tracker().Add(object))
 }
 
 // Edit changes nodes as the handler would.

@@ -10,9 +10,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/fake"
@@ -311,14 +309,9 @@ func TestAPersonsDrainIsUndoneOnlyOnRequest(t *testing.T) {
 	f.expectChanged(t)
 }
 
-func (f *fixture) addNode(t *testing.T, n *corev1.Node) {
-	_, err := f.kube.Client.CoreV1().Nodes().Create(t.Context(), n, metav1.CreateOptions{})
-	fake.Must(t, err)
-}
-
 // addTerminating adds a drained node that is marked as terminating.
 func (f *fixture) addTerminating(t *testing.T, name, managedGroup string) {
-	f.addNode(t, fake.Node(name, 32, map[string]string{fake.GroupLabel: managedGroup}))
+	f.kube.Add(t, fake.Node(name, 32, map[string]string{fake.GroupLabel: managedGroup}))
 	f.kube.Edit(t, kube.BeginDrain(f.clock.Now().Add(-time.Minute), false), name)
 	f.kube.Edit(t, kube.MarkTerminating, name)
 }
@@ -368,10 +361,9 @@ func withSurge(t *testing.T, busy ...string) *fixture {
 	f := newFixture().changeGroup(t, `{"format":1,"began":1,"owed":1,"suspended":true}`)
 	f.aws.Launch("web", "i-new")
 	f.aws.Scaling["web"].DesiredCapacity = aws.Int32(2)
-	f.addNode(t, fake.Node("i-new", 33, nil))
+	f.kube.Add(t, fake.Node("i-new", 33, nil))
 	for _, name := range busy {
-		_, err := f.kube.Client.CoreV1().Pods("shop").Create(t.Context(), fake.Pod("on-"+name, name), metav1.CreateOptions{})
-		fake.Must(t, err)
+		f.kube.Add(t, fake.Pod("on-"+name, name))
 	}
 	return f
 }

@@ -1,0 +1,61 @@
+package step
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/fake"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+)
+
+// withPool has the NodePool spot with two old nodes.
+func withPool(t *testing.T) *fixture {
+	labels := map[string]string{fake.PoolLabel: "spot"}
+	return newFixture(t, fake.Pool("spot"), fake.Node("i-1", 31, labels), fake.Node("i-2", 31, labels))
+}
+
+func (f *fixture) driftBlocked() bool { return f.kube.Read(f.t).Pools[0].DriftBlocked }
+
+func TestDriftIsBlockedFromTheHopUntilThePoolsTurn(t *testing.T) {
+	f := withPool(t).withHop()
+	f.expect("")
+	f.crash()
+	if !f.driftBlocked() || f.state.Marked == nil {
+		t.Fatalf("during the hop: blocked %t, Marked %v", f.driftBlocked(), f.state.Marked)
+	}
+	f.aws.ControlPlane.Version = 33
+	f.expect(run.ForNodes)
+	if f.driftBlocked() {
+		t.Error("drift is still blocked")
+	}
+}
+
+func TestARunStopsWaitingForAPoolThatMakesNoProgress(t *testing.T) {
+	for _, tt := range []struct {
+		name  string
+		given func(*fixture)
+		steps int
+	}{
+		{"no node goes", func(*fixture) {}, 0},
+		{"a node goes", func(f *fixture) {
+			fake.Must(f.t, f.kube.Client.CoreV1().Nodes().Delete(f.t.Context(), "i-1", metav1.DeleteOptions{}))
+		}, 1},
+		{"the run is paused", func(f *fixture) { f.paused = true }, 1},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			f := withPool(t)
+			f.expect(run.ForNodes)
+			f.clock.Advance(watchLimit)
+			f.expect(run.ForNodes)
+			f.clock.Advance(time.Second)
+			tt.given(f)
+			f.expect(run.ForNodes)
+			f.replan()
+			if steps := f.plan.Steps(); len(steps) != tt.steps {
+				t.Errorf("steps %v", steps)
+			}
+		})
+	}
+}
