@@ -29,6 +29,7 @@ func TestManyGroupsAreUpgradedUnderTheDocumentedLimits(t *testing.T) {
       status: Complete
       version: 1.33
       count: { launch-template: %d, instance: %[1]d }
+      never: ["log *LaunchPermission*"]
       scalingGroups:
         group-000: 1.33 size 1 max 2 replaced 1 launches $Latest for 1.33
         group-129: 1.33 size 1 max 2 replaced 1 launches 2 for 1.33`, manyGroups))
