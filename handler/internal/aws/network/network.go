@@ -2,6 +2,7 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -35,7 +36,7 @@ type traffic struct {
 	from, to int32
 }
 
-var needed = []traffic{{"udp", 53, 53}, {"tcp", 1025, 65535}}
+var needed = []traffic{{protocol: "udp", from: 53, to: 53}, {protocol: "tcp", from: 1025, to: 65535}}
 
 // Blocked describes the first traffic between the groups that their security groups stop, or is
 // empty. It judges by one instance of each, so a group without nodes passes.
@@ -51,34 +52,67 @@ func (c Client) Blocked(ctx context.Context, a, b Group) (string, error) {
 	if len(machines) < 2 {
 		return "", fmt.Errorf("EC2 knows only %v of the instances %v", slices.Collect(maps.Keys(machines)), ids)
 	}
+	first := side{name: a.Name, machine: machines[ids[0]]}
+	second := side{name: b.Name, machine: machines[ids[1]]}
 	groups, err := cloud.Collect(ctx, ec2.NewDescribeSecurityGroupsPaginator(c.EC2, &ec2.DescribeSecurityGroupsInput{
-		Filters: []types.Filter{{Name: aws.String("group-id"), Values: slices.Concat(machines[ids[0]].SecurityGroups, machines[ids[1]].SecurityGroups)}},
+		Filters: []types.Filter{{Name: aws.String("group-id"), Values: slices.Concat(first.machine.SecurityGroups, second.machine.SecurityGroups)}},
 	}), func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 	if err != nil {
 		return "", fmt.Errorf("reading security groups: %w", err)
 	}
-	for i, sets := range [][2]Group{{a, b}, {b, a}} {
-		sender, receiver := machines[ids[i]], machines[ids[1-i]]
-		var out, in []types.IpPermission
-		for _, g := range groups {
-			if slices.Contains(sender.SecurityGroups, aws.ToString(g.GroupId)) {
-				out = append(out, g.IpPermissionsEgress...)
-			}
-			if slices.Contains(receiver.SecurityGroups, aws.ToString(g.GroupId)) {
-				in = append(in, g.IpPermissions...)
-			}
-		}
-		for _, t := range needed {
-			if !t.allowed(out, receiver) || !t.allowed(in, sender) {
-				return fmt.Sprintf("%s %v cannot reach %s %v on %s ports %d to %d",
-					sets[0].Name, sender.SecurityGroups, sets[1].Name, receiver.SecurityGroups, t.protocol, t.from, t.to), nil
-			}
-		}
-	}
-	return "", nil
+	return cmp.Or(blocked(first, second, groups), blocked(second, first, groups)), nil
 }
 
+// side is one instance of a group.
+type side struct {
+	name    string
+	machine cluster.Machine
+}
+
+// blocked is Blocked for one direction.
+func blocked(sender, receiver side, groups []types.SecurityGroup) string {
+	var egress, ingress []types.IpPermission
+	for _, g := range groups {
+		if slices.Contains(sender.machine.SecurityGroups, aws.ToString(g.GroupId)) {
+			egress = append(egress, g.IpPermissionsEgress...)
+		}
+		if slices.Contains(receiver.machine.SecurityGroups, aws.ToString(g.GroupId)) {
+			ingress = append(ingress, g.IpPermissions...)
+		}
+	}
+	for _, t := range needed {
+		if !t.allowed(egress, receiver.machine) || !t.allowed(ingress, sender.machine) {
+			return fmt.Sprintf("%s %v cannot reach %s %v on %s ports %d to %d",
+				sender.name, sender.machine.SecurityGroups, receiver.name, receiver.machine.SecurityGroups, t.protocol, t.from, t.to)
+		}
+	}
+	return ""
+}
+
+// allowed reports whether the rules, taken together, open every port of the traffic to the peer.
 func (t traffic) allowed(rules []types.IpPermission, peer cluster.Machine) bool {
+	const allProtocols = "-1"
+	byFirstPort := func(a, b types.IpPermission) int {
+		return cmp.Compare(aws.ToInt32(a.FromPort), aws.ToInt32(b.FromPort))
+	}
+	firstClosed := t.from
+	for _, rule := range slices.SortedFunc(slices.Values(rules), byFirstPort) {
+		if !appliesTo(rule, peer) {
+			continue
+		}
+		protocol := aws.ToString(rule.IpProtocol)
+		if protocol == allProtocols {
+			return true
+		}
+		if protocol == t.protocol && aws.ToInt32(rule.FromPort) <= firstClosed {
+			firstClosed = max(firstClosed, aws.ToInt32(rule.ToPort)+1)
+		}
+	}
+	return firstClosed > t.to
+}
+
+// appliesTo assumes that a prefix list contains the peer: its entries are not read, and only a known failure may block.
+func appliesTo(rule types.IpPermission, peer cluster.Machine) bool {
 	address, _ := netip.ParseAddr(peer.Address)
 	byGroup := func(p types.UserIdGroupPair) bool {
 		return slices.Contains(peer.SecurityGroups, aws.ToString(p.GroupId))
@@ -87,10 +121,5 @@ func (t traffic) allowed(rules []types.IpPermission, peer cluster.Machine) bool 
 		prefix, err := netip.ParsePrefix(aws.ToString(r.CidrIp))
 		return err == nil && prefix.Contains(address)
 	}
-	return slices.ContainsFunc(rules, func(r types.IpPermission) bool {
-		protocol := aws.ToString(r.IpProtocol)
-		covers := protocol == "-1" || protocol == t.protocol && aws.ToInt32(r.FromPort) <= t.from && aws.ToInt32(r.ToPort) >= t.to
-		// What a prefix list holds is not read, and only what is known to fail may block.
-		return covers && (slices.ContainsFunc(r.UserIdGroupPairs, byGroup) || slices.ContainsFunc(r.IpRanges, byAddress) || len(r.PrefixListIds) > 0)
-	})
+	return slices.ContainsFunc(rule.UserIdGroupPairs, byGroup) || slices.ContainsFunc(rule.IpRanges, byAddress) || len(rule.PrefixListIds) > 0
 }
