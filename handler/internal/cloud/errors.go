@@ -18,18 +18,25 @@ import (
 // Transient reports whether the same call may succeed later: throttling, a 5xx, a lost
 // connection, time running out, or credentials that the next invocation renews.
 func Transient(err error) bool {
-	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(transient)) ||
-		status(err) == http.StatusTooManyRequests || status(err) >= http.StatusInternalServerError ||
-		HasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") ||
-		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
+	switch {
+	case errors.Is(err, context.DeadlineExceeded), errors.As(err, new(transient)):
+		return true
+	case status(err) == http.StatusTooManyRequests, status(err) >= http.StatusInternalServerError:
+		return true
+	case HasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired"):
+		return true
+	default:
+		return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
+	}
 }
 
 // MarkTransient marks an error as transient, for a caller that knows more than its code says.
 func MarkTransient(err error) error { return transient{err} }
 
-type transient struct{ error }
+type transient struct{ cause error }
 
-func (p transient) Unwrap() error { return p.error }
+func (t transient) Error() string { return t.cause.Error() }
+func (t transient) Unwrap() error { return t.cause }
 
 // Denied reports whether the caller lacks a permission.
 func Denied(err error) bool {
@@ -42,7 +49,7 @@ func Busy(err error) bool { return status(err) == http.StatusConflict }
 // Missing reports whether the object of the call does not exist.
 func Missing(err error) bool { return HasCode(err, "ResourceNotFoundException", "NotFoundException") }
 
-// Refused reports whether AWS understood the request and said no.
+// Refused reports whether AWS definitely rejected the request as invalid.
 func Refused(err error) bool {
 	return (status(err) == http.StatusBadRequest || Missing(err)) && !Transient(err) && !Denied(err)
 }
@@ -61,23 +68,27 @@ func status(err error) int {
 	return 0
 }
 
-// Explain is err's text, with the SDK's account of a call cut down to the IAM action and AWS's answer.
+// Explain is err's text, with the SDK's description of a call shortened to the IAM action and AWS's answer.
 func Explain(err error) string {
 	call, ok := errors.AsType[*smithy.OperationError](err)
 	if !ok {
 		return err.Error()
 	}
 	action := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(call.Service(), "CloudWatch "), " ", "")) + ":" + call.Operation()
-	short := fmt.Sprintf("%s: %v", action, call.Err)
-	if api, ok := errors.AsType[smithy.APIError](err); ok && Denied(err) {
+	api, answered := errors.AsType[smithy.APIError](err)
+	var short string
+	switch {
+	case !answered:
+		short = fmt.Sprintf("%s: %v", action, call.Err)
+	case Denied(err):
 		short = fmt.Sprintf("%s is denied, so check the handler's role (%s)", action, api.ErrorMessage())
-	} else if ok {
+	default:
 		short = fmt.Sprintf("%s: %s: %s", action, api.ErrorCode(), api.ErrorMessage())
 	}
 	return strings.Replace(err.Error(), call.Error(), short, 1)
 }
 
-// Issue words one of the health issues that AWS attaches to a resource.
+// Issue formats one of the health issues that AWS attaches to a resource.
 func Issue[Code ~string](code Code, message *string) string {
 	return fmt.Sprintf("%s (%s)", code, strings.TrimSuffix(aws.ToString(message), "."))
 }

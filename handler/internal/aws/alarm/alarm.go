@@ -24,7 +24,7 @@ type alarm struct {
 	state        types.StateValue
 }
 
-// State is how an alarm stands.
+// State is what CloudWatch says of one alarm.
 type State struct {
 	Name   string
 	Exists bool

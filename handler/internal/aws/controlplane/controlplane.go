@@ -47,7 +47,8 @@ func (c Client) Describe(ctx context.Context) (cluster.ControlPlane, error) {
 		return cluster.ControlPlane{}, fmt.Errorf("reading cluster %s: %w", c.Cluster, err)
 	}
 	controlPlane := cluster.ControlPlane{Name: c.Cluster, Status: out.Cluster.Status, CreatedAt: aws.ToTime(out.Cluster.CreatedAt).UTC()}
-	if controlPlane.Version, err = minor.Parse(aws.ToString(out.Cluster.Version)); err != nil {
+	controlPlane.Version, err = minor.Parse(aws.ToString(out.Cluster.Version))
+	if err != nil {
 		return cluster.ControlPlane{}, fmt.Errorf("reading the version of cluster %s: %w", c.Cluster, err)
 	}
 	if vpc := out.Cluster.ResourcesVpcConfig; vpc != nil {
@@ -55,7 +56,8 @@ func (c Client) Describe(ctx context.Context) (cluster.ControlPlane, error) {
 	}
 	controlPlane.Endpoint = aws.ToString(out.Cluster.Endpoint)
 	controlPlane.CA = aws.ToString(cmp.Or(out.Cluster.CertificateAuthority, &types.Certificate{}).Data)
-	controlPlane.Authentication = cmp.Or(cmp.Or(out.Cluster.AccessConfig, &types.AccessConfigResponse{}).AuthenticationMode, types.AuthenticationModeConfigMap)
+	access := cmp.Or(out.Cluster.AccessConfig, &types.AccessConfigResponse{})
+	controlPlane.Authentication = cmp.Or(access.AuthenticationMode, types.AuthenticationModeConfigMap)
 	controlPlane.StandardOnly = cmp.Or(out.Cluster.UpgradePolicy, &types.UpgradePolicyResponse{}).SupportType == types.SupportTypeStandard
 	for _, issue := range cmp.Or(out.Cluster.Health, &types.ClusterHealth{}).Issues {
 		controlPlane.Issues = append(controlPlane.Issues, cloud.Issue(issue.Code, issue.Message))
@@ -63,9 +65,9 @@ func (c Client) Describe(ctx context.Context) (cluster.ControlPlane, error) {
 	return controlPlane, nil
 }
 
-// Hop starts the update to a neighbouring minor and returns its ID. If someone else's update
-// leads there already, that one is adopted: the reported version can trail it, and EKS
-// then refuses the hop as it refuses any version that already runs.
+// Hop starts the update to the next or the previous minor, and returns its ID. If someone else has
+// already updated the cluster to that version, Hop returns that update's ID. DescribeCluster can still
+// show the old version then, and EKS rejects a second update to the same version.
 func (c Client) Hop(ctx context.Context, to minor.Version, ignoreInsights bool, token string) (string, error) {
 	out, err := c.EKS.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{
 		Name: &c.Cluster, Version: aws.String(to.String()), Force: ignoreInsights, ClientRequestToken: &token,

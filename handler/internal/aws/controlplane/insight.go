@@ -36,7 +36,7 @@ func (c Client) Insights(ctx context.Context, category types.Category) ([]types.
 	})
 }
 
-// RefreshInsights has EKS look again. It otherwise does so once a day.
+// RefreshInsights asks EKS to evaluate the insights again. It otherwise does so once a day.
 func (c Client) RefreshInsights(ctx context.Context) error {
 	_, err := c.EKS.StartInsightsRefresh(ctx, &eks.StartInsightsRefreshInput{ClusterName: &c.Cluster})
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 )
 
-// Subnet is the room that a subnet has, and where.
+// Subnet is a subnet's zone and its number of free IP addresses.
 type Subnet struct {
 	Zone          string
 	FreeAddresses int

@@ -36,22 +36,27 @@ func (c Client) Offered(ctx context.Context) ([]Offer, error) {
 	}
 	var offered []Offer
 	for _, info := range all {
-		if v, err := minor.Parse(aws.ToString(info.ClusterVersion)); err == nil && info.VersionStatus != types.VersionStatusUnsupported {
-			offered = append(offered, Offer{
-				v, info.VersionStatus == types.VersionStatusExtendedSupport,
-				aws.ToTime(info.EndOfStandardSupportDate), aws.ToTime(info.EndOfExtendedSupportDate),
-			})
+		v, err := minor.Parse(aws.ToString(info.ClusterVersion))
+		if err != nil || info.VersionStatus == types.VersionStatusUnsupported {
+			continue
 		}
+		offered = append(offered, Offer{
+			Version:     v,
+			Extended:    info.VersionStatus == types.VersionStatusExtendedSupport,
+			StandardEnd: aws.ToTime(info.EndOfStandardSupportDate),
+			ExtendedEnd: aws.ToTime(info.EndOfExtendedSupportDate),
+		})
 	}
 	slices.SortFunc(offered, func(a, b Offer) int { return int(a.Version - b.Version) })
 	return slices.CompactFunc(offered, func(a, b Offer) bool { return a.Version == b.Version }), nil
 }
 
 // DowngradeUntil is when EKS stops accepting the minor below live, or zero if no upgrade led to live.
-// EKS does not say when an update ended, so this counts from its start and errs on the early side.
+// EKS does not say when an update ended, so this counts from its start and may be a little early.
 func (c Client) DowngradeUntil(ctx context.Context, live minor.Version) (time.Time, error) {
 	last, err := c.lastVersionChange(ctx)
-	if err != nil || last.Running || last.Type != types.UpdateTypeVersionUpdate || last.Version != live.String() {
+	upgradedToLive := last.Type == types.UpdateTypeVersionUpdate && last.Version == live.String() && !last.Running
+	if err != nil || !upgradedToLive {
 		return time.Time{}, err
 	}
 	return last.Created.Add(downgradeWindow).UTC(), nil

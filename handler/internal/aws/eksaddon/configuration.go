@@ -22,7 +22,7 @@ import (
 const topLevel = "(the top level)"
 
 // RefusedKeys lists, in order, the keys of a configuration that a version's schema does not accept,
-// such as node.updateStrategy. An error means that this is not known. Neither holds a value.
+// such as node.updateStrategy. An error means that this is not known. Neither contains a value.
 func (c Client) RefusedKeys(ctx context.Context, name string, v addon.Version, configuration string) ([]string, error) {
 	values, err := parseConfiguration(configuration)
 	if err != nil || values == nil {
@@ -90,7 +90,7 @@ func keysOf(e *jsonschema.ValidationError) []string {
 	case *kind.PropertyNames:
 		keys = append(keys, key(e.InstanceLocation, k.Property))
 	case *kind.AnyOf, *kind.OneOf:
-		// Each alternative blames other keys, so only the place where they part is certain.
+		// Each alternative rejects different keys, so only their common parent is certain.
 	default:
 		for _, cause := range e.Causes {
 			keys = append(keys, keysOf(cause)...)

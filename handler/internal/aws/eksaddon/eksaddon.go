@@ -79,9 +79,9 @@ func (c Client) Catalog(ctx context.Context, name string) (addon.Catalog, error)
 	catalog := addon.Catalog{}
 	for _, info := range infos {
 		for _, version := range info.AddonVersions {
-			for _, fit := range version.Compatibilities {
-				if kubernetes, err := minor.Parse(aws.ToString(fit.ClusterVersion)); err == nil {
-					catalog.Add(name, kubernetes, addon.Version(aws.ToString(version.AddonVersion)), fit.DefaultVersion)
+			for _, compatible := range version.Compatibilities {
+				if kubernetes, err := minor.Parse(aws.ToString(compatible.ClusterVersion)); err == nil {
+					catalog.Add(name, kubernetes, addon.Version(aws.ToString(version.AddonVersion)), compatible.DefaultVersion)
 				}
 			}
 		}

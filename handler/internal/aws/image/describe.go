@@ -26,7 +26,8 @@ func (c Client) Describe(ctx context.Context, ids []string) (map[string]cluster.
 	images := map[string]cluster.Image{}
 	for _, i := range found {
 		image := Recognise(aws.ToString(i.Name))
-		if image.ID = aws.ToString(i.ImageId); aws.ToString(i.ImageOwnerAlias) != "amazon" {
+		image.ID = aws.ToString(i.ImageId)
+		if aws.ToString(i.ImageOwnerAlias) != "amazon" {
 			image.Type = ""
 		}
 		image.Architecture = string(i.Architecture)
@@ -37,8 +38,10 @@ func (c Client) Describe(ctx context.Context, ids []string) (map[string]cluster.
 }
 
 func (c Client) describe(ctx context.Context, ids []string) (images []ec2types.Image, _ error) {
-	slices.Sort(ids)
-	for chunk := range slices.Chunk(slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" }), 200) {
+	const maxFilterValues = 200
+	unique := slices.Compact(slices.Sorted(slices.Values(ids)))
+	unique = slices.DeleteFunc(unique, func(id string) bool { return id == "" })
+	for chunk := range slices.Chunk(unique, maxFilterValues) {
 		found, err := cloud.Collect(ctx, ec2.NewDescribeImagesPaginator(c.EC2, &ec2.DescribeImagesInput{
 			Filters: []ec2types.Filter{{Name: aws.String("image-id"), Values: chunk}}, IncludeDeprecated: aws.Bool(true),
 		}), func(page *ec2.DescribeImagesOutput) []ec2types.Image { return page.Images })
@@ -76,7 +79,8 @@ func (c Client) ID(ctx context.Context, imageID string) (string, error) {
 		return imageID, nil
 	}
 	value, _, err := c.parameter(ctx, name)
-	if cloud.Denied(err) || err == nil && !amiID.MatchString(value) {
+	notAnAMI := err == nil && !amiID.MatchString(value)
+	if cloud.Denied(err) || notAnAMI {
 		return "", nil
 	}
 	return value, err

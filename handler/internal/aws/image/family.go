@@ -15,7 +15,7 @@ import (
 type family struct {
 	// path is the folder of public SSM parameters that describes the newest image.
 	path string
-	// release is the parameter in it that holds the release, if there is one.
+	// release is the parameter in it that contains the release, if there is one.
 	release string
 	// name is how the names of the images begin.
 	name string

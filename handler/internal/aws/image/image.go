@@ -38,7 +38,7 @@ type Client struct {
 	SSM SSM
 }
 
-// Problem is a reason for having no image that only the user can mend.
+// Problem is a reason for having no image that only the user can fix.
 type Problem struct{ Reason, Fix string }
 
 func (p *Problem) Error() string { return p.Reason + "; " + p.Fix }
@@ -64,9 +64,10 @@ func (c Client) FromSource(ctx context.Context, now cluster.TemplateVersion, sou
 			return cluster.TemplateVersion{}, err
 		}
 		// The value is not shown: a wrong name may lead to a secret.
-		if id = strings.TrimSpace(value); !found || !amiID.MatchString(id) {
+		id = strings.TrimSpace(value)
+		if !found || !amiID.MatchString(id) {
 			return cluster.TemplateVersion{}, &Problem{
-				Reason: fmt.Sprintf("SSM parameter %s does not exist or holds no AMI ID", name),
+				Reason: fmt.Sprintf("SSM parameter %s does not exist or contains no AMI ID", name),
 				Fix:    fmt.Sprintf("publish the AMI for %s there", kubernetes),
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
-// description is that of the versions which AddVersion makes, and how they are known again.
+// description is that of the versions which AddVersion makes, and identifies them later.
 const description = "eks-upgrade: version %s with %s"
 
 // TemplateVersion reads a launch template version.
@@ -23,7 +23,8 @@ func (c Client) TemplateVersion(ctx context.Context, t cluster.Template) (cluste
 	out, err := c.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: &t.ID, Versions: []string{t.Version},
 	})
-	if cloud.HasCode(err, "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.VersionNotFound") || err == nil && len(out.LaunchTemplateVersions) == 0 {
+	emptyReply := err == nil && len(out.LaunchTemplateVersions) == 0
+	if emptyReply || cloud.HasCode(err, "InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.VersionNotFound") {
 		return cluster.TemplateVersion{}, &Problem{
 			Reason: fmt.Sprintf("launch template %s has no version %s", t.ID, t.Version),
 			Fix:    "create it, or give a LaunchTemplateVersion that exists",
@@ -44,7 +45,7 @@ func (c Client) TemplateVersion(ctx context.Context, t cluster.Template) (cluste
 			v.Profile = cmp.Or(aws.ToString(profile.Arn), aws.ToString(profile.Name))
 		}
 	}
-	_, _ = fmt.Sscanf(aws.ToString(found.VersionDescription), description, &v.CopiedFrom, new(string)) // Others' do not match.
+	_, _ = fmt.Sscanf(aws.ToString(found.VersionDescription), description, &v.CopiedFrom, new(string)) // Any other description leaves it empty.
 	return v, nil
 }
 
@@ -76,7 +77,7 @@ func (c Client) SetDefault(ctx context.Context, t cluster.Template) error {
 	return nil
 }
 
-// DeleteVersion deletes a version, which is the only way to take back what $Latest means.
+// DeleteVersion deletes a version, which is the only way to make $Latest the previous one again.
 func (c Client) DeleteVersion(ctx context.Context, t cluster.Template) error {
 	out, err := c.EC2.DeleteLaunchTemplateVersions(ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{t.Version}})
 	if err == nil {

@@ -17,7 +17,7 @@ import (
 // maxUserData bounds what EC2's 16 KB of user data may unpack to.
 const maxUserData = 1 << 20
 
-// UserData reads a launch template version's user data. It may hold secrets, and is never shown.
+// UserData reads a launch template version's user data. It may contain secrets, and is never shown.
 func (c Client) UserData(ctx context.Context, t cluster.Template) (string, error) {
 	out, err := c.EC2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: &t.ID, Versions: []string{t.Version},

@@ -26,11 +26,12 @@ func (c Client) Find(ctx context.Context, imageID string) (cluster.Image, error)
 		}
 		imageID = strings.TrimSpace(value)
 		if !found || !amiID.MatchString(imageID) { // The value is not shown: a wrong name may lead to a secret.
-			return cluster.Image{}, &Problem{Reason: fmt.Sprintf("SSM parameter %s does not exist or holds no AMI ID", name), Fix: "publish the AMI there"}
+			return cluster.Image{}, &Problem{Reason: fmt.Sprintf("SSM parameter %s does not exist or contains no AMI ID", name), Fix: "publish the AMI there"}
 		}
 	}
 	images, err := c.Describe(ctx, []string{imageID})
-	switch found, exists := images[imageID]; {
+	found, exists := images[imageID]
+	switch {
 	case err != nil:
 		return cluster.Image{}, err
 	case !exists || found.Unavailable:

@@ -15,9 +15,7 @@ import (
 // snapshots. It is nil if they have none. The old AMI's own snapshots do not go with the new one.
 func (c Client) volumes(ctx context.Context, from cluster.Template, imageID string) (volumes []types.LaunchTemplateBlockDeviceMappingRequest, _ error) {
 	source, err := c.TemplateVersion(ctx, from)
-	if err != nil || !slices.ContainsFunc(source.Volumes, func(m types.LaunchTemplateBlockDeviceMapping) bool {
-		return m.Ebs != nil && m.Ebs.SnapshotId != nil
-	}) {
+	if err != nil || !slices.ContainsFunc(source.Volumes, hasSnapshot) {
 		return nil, err
 	}
 	// The reply's type and the request's have the same fields, and more are added over time.
@@ -34,15 +32,23 @@ func (c Client) volumes(ctx context.Context, from cluster.Template, imageID stri
 	}
 	images, err := c.describe(ctx, ids)
 	for _, v := range volumes {
-		if v.Ebs != nil && slices.ContainsFunc(images, func(i types.Image) bool { return brings(i, v) }) {
+		if v.Ebs != nil && slices.ContainsFunc(images, func(i types.Image) bool { return suppliesSnapshot(i, v) }) {
 			v.Ebs.SnapshotId = nil
 		}
 	}
 	return volumes, err
 }
 
-func brings(i types.Image, v types.LaunchTemplateBlockDeviceMappingRequest) bool {
-	return aws.ToString(i.RootDeviceName) == aws.ToString(v.DeviceName) || slices.ContainsFunc(i.BlockDeviceMappings, func(m types.BlockDeviceMapping) bool {
+func hasSnapshot(m types.LaunchTemplateBlockDeviceMapping) bool {
+	return m.Ebs != nil && m.Ebs.SnapshotId != nil
+}
+
+// suppliesSnapshot reports whether a volume is the AMI's root device, or uses one of the AMI's snapshots.
+func suppliesSnapshot(i types.Image, v types.LaunchTemplateBlockDeviceMappingRequest) bool {
+	if aws.ToString(i.RootDeviceName) == aws.ToString(v.DeviceName) {
+		return true
+	}
+	return slices.ContainsFunc(i.BlockDeviceMappings, func(m types.BlockDeviceMapping) bool {
 		return m.Ebs != nil && aws.ToString(m.Ebs.SnapshotId) == aws.ToString(v.Ebs.SnapshotId)
 	})
 }

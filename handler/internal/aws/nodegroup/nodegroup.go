@@ -55,26 +55,50 @@ func (c Client) Describe(ctx context.Context, name string) (cluster.ManagedGroup
 	if n == nil || n.Status == types.NodegroupStatusDeleting {
 		return cluster.ManagedGroup{}, nil
 	}
-	g := cluster.ManagedGroup{Name: name, Status: n.Status, CreatedAt: aws.ToTime(n.CreatedAt).UTC(), AMIType: n.AmiType, Release: aws.ToString(n.ReleaseVersion)}
-	if g.Version, err = minor.Parse(aws.ToString(n.Version)); err != nil {
+	version, err := minor.Parse(aws.ToString(n.Version))
+	if err != nil {
 		return cluster.ManagedGroup{}, fmt.Errorf("reading the version of node group %s: %w", name, err)
+	}
+	return newGroup(name, version, n), nil
+}
+
+// temporaryIssues do not keep EKS from starting an update.
+var temporaryIssues = []types.NodegroupIssueCode{
+	types.NodegroupIssueCodeAsgInstanceLaunchFailures,
+	types.NodegroupIssueCodeInstanceLimitExceeded,
+	types.NodegroupIssueCodeInsufficientFreeAddresses,
+	types.NodegroupIssueCodeClusterUnreachable,
+}
+
+func newGroup(name string, version minor.Version, n *types.Nodegroup) cluster.ManagedGroup {
+	scaling := cmp.Or(n.ScalingConfig, &types.NodegroupScalingConfig{})
+	updates := cmp.Or(n.UpdateConfig, &types.NodegroupUpdateConfig{})
+	size := int(aws.ToInt32(scaling.DesiredSize))
+	byPercentage := size * int(aws.ToInt32(updates.MaxUnavailablePercentage)) / 100
+	g := cluster.ManagedGroup{
+		Name:           name,
+		Status:         n.Status,
+		CreatedAt:      aws.ToTime(n.CreatedAt).UTC(),
+		Version:        version,
+		AMIType:        n.AmiType,
+		Release:        aws.ToString(n.ReleaseVersion),
+		Role:           aws.ToString(n.NodeRole),
+		Subnets:        n.Subnets,
+		InstanceTypes:  n.InstanceTypes,
+		Size:           size,
+		MaxUnavailable: max(1, int(aws.ToInt32(updates.MaxUnavailable)), byPercentage),
+		MinimalSurge:   updates.UpdateStrategy == types.NodegroupUpdateStrategiesMinimal,
 	}
 	if t := n.LaunchTemplate; t != nil {
 		g.Template = cluster.Template{ID: aws.ToString(t.Id), Version: aws.ToString(t.Version)}
 	}
-	g.Role, g.Subnets = aws.ToString(n.NodeRole), n.Subnets
-	g.InstanceTypes = n.InstanceTypes
-	g.Size = int(aws.ToInt32(cmp.Or(n.ScalingConfig, &types.NodegroupScalingConfig{}).DesiredSize))
-	pace := cmp.Or(n.UpdateConfig, &types.NodegroupUpdateConfig{})
-	g.MaxUnavailable = max(1, int(aws.ToInt32(pace.MaxUnavailable)), g.Size*int(aws.ToInt32(pace.MaxUnavailablePercentage))/100)
-	g.MinimalSurge = pace.UpdateStrategy == types.NodegroupUpdateStrategiesMinimal
 	for _, issue := range cmp.Or(n.Health, &types.NodegroupHealth{}).Issues {
-		g.Issues = append(g.Issues, cluster.Issue{Text: cloud.Issue(issue.Code, issue.Message), Temporary: slices.Contains([]types.NodegroupIssueCode{
-			types.NodegroupIssueCodeAsgInstanceLaunchFailures, types.NodegroupIssueCodeInstanceLimitExceeded,
-			types.NodegroupIssueCodeInsufficientFreeAddresses, types.NodegroupIssueCodeClusterUnreachable,
-		}, issue.Code)})
+		g.Issues = append(g.Issues, cluster.Issue{
+			Text:      cloud.Issue(issue.Code, issue.Message),
+			Temporary: slices.Contains(temporaryIssues, issue.Code),
+		})
 	}
-	return g, nil
+	return g
 }
 
 // Update is what a group is rolled to. Empty fields are left to EKS.

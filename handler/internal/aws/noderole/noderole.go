@@ -4,6 +4,7 @@ package noderole
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
@@ -61,21 +63,31 @@ func (c Client) User(ctx context.Context, s cluster.Snapshot, role string) (stri
 		}
 	}
 	delete(users, path.Base(""))
-	for name, user := range users {
-		out, err := c.IAM.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
-		if cloud.HasCode(err, "NoSuchEntity") || err == nil && out.InstanceProfile == nil {
-			continue
-		}
+	for _, profile := range slices.Sorted(maps.Keys(users)) {
+		found, err := c.profileHasRole(ctx, profile, role)
 		if err != nil {
-			return "", fmt.Errorf("reading instance profile %s: %w", name, err)
+			return "", err
 		}
-		for _, found := range out.InstanceProfile.Roles {
-			if cluster.SameRole(aws.ToString(found.Arn), role) {
-				return user, nil
-			}
+		if found {
+			return users[profile], nil
 		}
 	}
 	return "", nil
+}
+
+func (c Client) profileHasRole(ctx context.Context, profile, role string) (bool, error) {
+	out, err := c.IAM.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &profile})
+	switch {
+	case cloud.HasCode(err, "NoSuchEntity"):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("reading instance profile %s: %w", profile, err)
+	case out.InstanceProfile == nil:
+		return false, nil
+	}
+	return slices.ContainsFunc(out.InstanceProfile.Roles, func(r iamtypes.Role) bool {
+		return cluster.SameRole(aws.ToString(r.Arn), role)
+	}), nil
 }
 
 // DeleteAccessEntry deletes the role's access entry, if it has one for nodes.

@@ -16,16 +16,21 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/template"
 )
 
+// parameterReader is the part of Systems Manager that Account calls.
+type parameterReader interface {
+	GetParameter(context.Context, *ssm.GetParameterInput, ...func(*ssm.Options)) (*ssm.GetParameterOutput, error)
+}
+
 // Account implements [template.Account], and reads each thing once. It keeps a context, since
 // templates are evaluated on demand.
 type Account struct {
-	// Transient is the first error that may pass. A value that met it is unresolved.
+	// Transient is the first transient error. A value whose read failed with it is unresolved.
 	Transient error
 
 	ctx context.Context
-	api *cloudformation.Client
+	api API
 	// ssm is nil where SSM may not be read.
-	ssm *ssm.Client
+	ssm parameterReader
 
 	stacks     memo[*template.Deployed]
 	templates  memo[template.Value]
@@ -42,9 +47,17 @@ func NewAccount(ctx context.Context, cfg aws.Config) *Account {
 
 // NewHandlerAccount is for the handler, whose role may read no SSM parameter but those of AMIs.
 func NewHandlerAccount(ctx context.Context, cfg aws.Config) *Account {
+	return newAccount(ctx, cloudformation.NewFromConfig(cfg))
+}
+
+func newAccount(ctx context.Context, api API) *Account {
 	return &Account{
-		ctx: ctx, api: cloudformation.NewFromConfig(cfg),
-		stacks: memo[*template.Deployed]{}, templates: memo[template.Value]{}, parameters: memo[string]{}, exports: memo[map[string]string]{},
+		ctx:        ctx,
+		api:        api,
+		stacks:     memo[*template.Deployed]{},
+		templates:  memo[template.Value]{},
+		parameters: memo[string]{},
+		exports:    memo[map[string]string]{},
 	}
 }
 

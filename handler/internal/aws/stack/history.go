@@ -29,8 +29,8 @@ type events struct {
 	pages *cloudformation.DescribeStackEventsPaginator
 	read  int
 	err   error
-	// settled has each resource's last successful event from before the operation.
-	settled map[string]types.StackEvent
+	// lastSuccess has each resource's last successful event from before the operation.
+	lastSuccess map[string]types.StackEvent
 }
 
 // Before is the history up to the operation that began at a time.
@@ -43,13 +43,13 @@ func (h *History) Properties(r *template.Resource) (template.Value, error) {
 	e := h.stacks[r.StackID]
 	if e == nil {
 		e = &events{
-			pages:   cloudformation.NewDescribeStackEventsPaginator(h.account.api, &cloudformation.DescribeStackEventsInput{StackName: &r.StackID}),
-			settled: map[string]types.StackEvent{},
+			pages:       cloudformation.NewDescribeStackEventsPaginator(h.account.api, &cloudformation.DescribeStackEventsInput{StackName: &r.StackID}),
+			lastSuccess: map[string]types.StackEvent{},
 		}
 		h.stacks[r.StackID] = e
 	}
 	for {
-		event, found := e.settled[r.LogicalID]
+		event, found := e.lastSuccess[r.LogicalID]
 		switch {
 		case found && aws.ToString(event.ResourceProperties) == "":
 			return template.Value{}, errors.New("its last stack event does not have them")
@@ -72,11 +72,12 @@ func (h *History) readPage(e *events) {
 	}
 	for _, event := range page.StackEvents {
 		e.read++
-		id, status := aws.ToString(event.LogicalResourceId), string(event.ResourceStatus)
+		id := aws.ToString(event.LogicalResourceId)
+		status := string(event.ResourceStatus)
 		succeeded := strings.HasSuffix(status, "_COMPLETE") && !strings.HasPrefix(status, "DELETE")
-		_, later := e.settled[id]
+		_, later := e.lastSuccess[id]
 		if succeeded && !later && aws.ToTime(event.Timestamp).Before(h.before) {
-			e.settled[id] = event
+			e.lastSuccess[id] = event
 		}
 	}
 }

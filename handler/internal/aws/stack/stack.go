@@ -1,4 +1,4 @@
-// Package stack asks CloudFormation what a request does not say: which way its stack is going.
+// Package stack asks CloudFormation what a request does not say: whether its stack is rolling back.
 package stack
 
 import (
@@ -18,6 +18,8 @@ import (
 
 // API is the part of CloudFormation that this package calls.
 type API interface {
+	cloudformation.DescribeStackEventsAPIClient
+	cloudformation.ListExportsAPIClient
 	cloudformation.ListStackResourcesAPIClient
 	GetTemplate(context.Context, *cloudformation.GetTemplateInput, ...func(*cloudformation.Options)) (*cloudformation.GetTemplateOutput, error)
 	DescribeStacks(context.Context, *cloudformation.DescribeStacksInput, ...func(*cloudformation.Options)) (*cloudformation.DescribeStacksOutput, error)
@@ -27,11 +29,11 @@ type API interface {
 // Client reads stacks.
 type Client struct{ API API }
 
-// State is where a stack stands.
+// State describes a stack's current operation.
 type State struct {
-	// Forward is true while the stack is being created or updated, and its root is not turning back.
+	// Forward is true while the stack is being created or updated, and its root is neither rolling back nor being deleted.
 	Forward bool
-	// Since is when the present operation began, which tells a repeated request from a new one.
+	// Since is when the present operation began, which distinguishes a repeated request from a new one.
 	Since time.Time
 	// RootSince is the same for the root stack, whose rollback deletes all that was created since.
 	RootSince time.Time
@@ -46,9 +48,10 @@ func (c Client) State(ctx context.Context, id string) (State, error) {
 		return State{}, err
 	}
 	state := State{
-		Forward: s.StackStatus == types.StackStatusCreateInProgress || s.StackStatus == types.StackStatusUpdateInProgress,
-		Since:   since(s), RootSince: since(s),
-		Express: express(s),
+		Forward:   s.StackStatus == types.StackStatusCreateInProgress || s.StackStatus == types.StackStatusUpdateInProgress,
+		Since:     since(s),
+		RootSince: since(s),
+		Express:   express(s),
 	}
 	if state.Forward && aws.ToString(s.RootId) != "" {
 		root, err := c.describe(ctx, *s.RootId)
@@ -72,7 +75,7 @@ func since(s types.Stack) time.Time {
 }
 
 // HasResource reports whether the stack still has the resource. It does not after it was
-// deleted, or let go of the resource under DeletionPolicy: Retain.
+// deleted, or removed the resource with DeletionPolicy: Retain.
 func (c Client) HasResource(ctx context.Context, id, logicalID string) (bool, error) {
 	out, err := c.API.DescribeStackResource(ctx, &cloudformation.DescribeStackResourceInput{StackName: &id, LogicalResourceId: &logicalID})
 	if cloud.HasCode(err, "ValidationError") {

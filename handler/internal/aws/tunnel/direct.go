@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// dialTimeout is how soon an endpoint that drops packets is found out.
+// dialTimeout is how long to wait for an endpoint that drops packets.
 const dialTimeout = 3 * time.Second
 
 // Direct is a transport that dials the API server, and trusts only its certificate authority, given in base64.

@@ -35,11 +35,12 @@ func (e Exit) serve(ctx context.Context, in Request) (Response, error) {
 	case in.Format != format:
 		return Response{}, fmt.Errorf("it does not know request format %d: deploy the relay of this release", in.Format)
 	case !strings.EqualFold(in.Host, e.Endpoint.Host):
-		return Response{}, fmt.Errorf("it serves %s, not %.200q", e.Endpoint.Host, in.Host)
+		return Response{}, fmt.Errorf("it serves %s, not %.200q: set KubernetesRelay to the relay of that cluster", e.Endpoint.Host, in.Host)
 	case err != nil || !strings.HasPrefix(in.URI, "/"):
 		return Response{}, fmt.Errorf("%.200q is not a path", in.URI)
 	}
-	target.Scheme, target.Host = "https", e.Endpoint.Host
+	target.Scheme = "https"
+	target.Host = e.Endpoint.Host
 	request, err := http.NewRequestWithContext(ctx, in.Method, target.String(), bytes.NewReader(in.Body))
 	if err != nil {
 		return Response{}, err
@@ -53,7 +54,8 @@ func (e Exit) serve(ctx context.Context, in Request) (Response, error) {
 
 	out := Response{Status: response.StatusCode, Header: http.Header{}}
 	copyHeaders(out.Header, response.Header, "Content-Type", "Retry-After")
-	if out.Body, err = compress(response.Body); len(out.Body) > maxBody {
+	out.Body, err = compress(response.Body)
+	if len(out.Body) > maxBody {
 		// The caller asks again for a smaller page.
 		out = Response{Status: http.StatusRequestEntityTooLarge, Header: http.Header{"Content-Type": {"text/plain"}}}
 		out.Body, err = compress(strings.NewReader("the reply is too large for Lambda"))

@@ -63,7 +63,8 @@ func (t Transport) invoke(r *http.Request) (reply Response, err error) {
 	event := Request{Format: format, Host: r.URL.Host, Method: r.Method, URI: r.URL.RequestURI(), Header: r.Header}
 	if r.Body != nil {
 		defer r.Body.Close()
-		if event.Body, err = io.ReadAll(r.Body); err != nil {
+		event.Body, err = io.ReadAll(r.Body)
+		if err != nil {
 			return reply, err
 		}
 	}
@@ -72,13 +73,17 @@ func (t Transport) invoke(r *http.Request) (reply Response, err error) {
 		return reply, err
 	}
 	out, err := t.API.Invoke(r.Context(), &lambda.InvokeInput{FunctionName: &t.Function, Payload: payload})
-	switch {
-	case err != nil:
+	if err != nil {
 		return reply, err
-	case out.FunctionError != nil:
-		return reply, fmt.Errorf("it failed: %.200s", out.Payload)
-	case json.Unmarshal(out.Payload, &reply) != nil || reply.Error == "" && reply.Status == 0:
-		return reply, errors.New("it is not a kube-relay")
+	}
+	if out.FunctionError != nil {
+		return reply, fmt.Errorf("it failed, so read its log in CloudWatch Logs: %.200s", out.Payload)
+	}
+	err = json.Unmarshal(out.Payload, &reply)
+	empty := reply.Error == "" && reply.Status == 0
+	switch {
+	case err != nil || empty:
+		return reply, errors.New("it is not a kube-relay: set KubernetesRelay to the function of template/relay.yaml")
 	case reply.Error != "":
 		return reply, errors.New(reply.Error)
 	}

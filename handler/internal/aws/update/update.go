@@ -1,4 +1,4 @@
-// Package update follows EKS updates. Only the update itself tells how it went: a cluster
+// Package update follows EKS updates. Only the update itself shows its result: a cluster
 // or a group is ACTIVE before an update starts, and ACTIVE again after it failed.
 package update
 
