@@ -24,15 +24,15 @@ import (
 const (
 	defaultName = "eks-upgrade"
 	flushBudget = 5 * time.Second
-	// afterWork is kept back from an invocation's time: to release the lease, flush the log and answer.
+	// afterWork is reserved from an invocation's time: to release the lease, flush the log and answer.
 	afterWork = 12 * time.Second
-	// afterFlush is kept back to answer.
+	// afterFlush is reserved to answer.
 	afterFlush = time.Second
 )
 
 // Handler implements the plugin's cfn.Handler.
 type Handler struct {
-	// AWS holds the settings that do not come with a request, such as the endpoint.
+	// AWS has the settings that do not come with a request, such as the endpoint.
 	AWS aws.Config
 	// Echo gets a copy of the log.
 	Echo io.Writer
@@ -100,11 +100,13 @@ func (h Handler) serve(r handler.Request, f func(context.Context, engine.Config,
 	clock := &cloud.Clock{}
 	cfg, release := cloud.Configure(h.AWS, clock)
 	defer release()
-	cfg.Region, cfg.Credentials = r.RequestContext.Region, credentials(r)
+	cfg.Region = r.RequestContext.Region
+	cfg.Credentials = credentials(r)
 
 	id := req.Identifier()
 	stream := &runlog.Stream{
-		API: cloudwatchlogs.NewFromConfig(cfg), Now: clock.Now,
+		API:   cloudwatchlogs.NewFromConfig(cfg),
+		Now:   clock.Now,
 		Group: cmp.Or(settings.LogGroupName, defaultName),
 		Name:  notInStreamName.ReplaceAllString(fmt.Sprintf("%.100s/%.20s", id.ClusterName, id.Scope), "_"),
 	}

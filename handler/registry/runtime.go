@@ -79,7 +79,7 @@ func (i *Invocations) current() invocation {
 	return invocation{}
 }
 
-// within ends a context early enough to keep back some of the invocation's time, or half if it has little.
+// within ends a context early enough to reserve some of the invocation's time, or half if it has little.
 func (i invocation) within(ctx context.Context, reserve time.Duration) (context.Context, context.CancelFunc) {
 	if i.deadline.IsZero() {
 		return context.WithCancel(ctx)

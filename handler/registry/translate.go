@@ -11,7 +11,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-// cursorKey is the one entry of the callback context. It holds JSON text, which the
+// cursorKey is the one entry of the callback context. It contains JSON text, which the
 // plugin and CloudFormation pass on unchanged, as they do not pass numbers.
 const cursorKey = "cursor"
 
@@ -38,7 +38,7 @@ func translate(r handler.Request) (engine.Request, settings) {
 
 // document reads properties as they came over the wire. The plugin offers them only through
 // its own decoder, which ignores misspelt names, rejects null and reads "010" as 8, so this
-// reads its private field instead. A test holds the plugin to those field names.
+// reads its private field instead. A test checks that the plugin still has those fields.
 func document(r handler.Request, field string) spec.Document {
 	// What is not a JSON object has no properties, and is refused for lacking the required ones.
 	doc, _ := spec.Decode(reflect.ValueOf(r).FieldByName(field).Bytes())
@@ -63,11 +63,15 @@ func event(properties spec.Document, o engine.Outcome) handler.ProgressEvent {
 	model := properties.With("Scope", string(properties.Identifier().Scope))
 	if o.Again != nil {
 		return handler.ProgressEvent{
-			OperationStatus: handler.InProgress, ResourceModel: model, Message: "Waiting for " + o.Again.Waiting,
+			OperationStatus:      handler.InProgress,
+			ResourceModel:        model,
+			Message:              "Waiting for " + o.Again.Waiting,
 			CallbackContext:      map[string]any{cursorKey: o.Again.Cursor.Encode()},
 			CallbackDelaySeconds: int64(o.Again.Delay.Seconds()),
 		}
 	}
-	model["CurrentVersion"], model["Status"], model["Message"] = o.Report.CurrentVersion.String(), string(o.Report.Status), o.Report.Message
+	model["CurrentVersion"] = o.Report.CurrentVersion.String()
+	model["Status"] = string(o.Report.Status)
+	model["Message"] = o.Report.Message
 	return handler.ProgressEvent{OperationStatus: handler.Success, ResourceModel: model}
 }

@@ -9,7 +9,7 @@ type Addon struct {
 	Version Version
 	Status  types.AddonStatus
 	Catalog Catalog `json:"-"`
-	// Issues are EKS's own account of its health.
+	// Issues are the health issues that EKS reports.
 	Issues []string
 	// SelfManaged marks a workload that runs an add-on's image without being one.
 	SelfManaged bool
@@ -23,7 +23,7 @@ type Addon struct {
 // RollingOut is the status of a self-managed one that still has pods of an earlier version.
 const RollingOut types.AddonStatus = "still rolling out"
 
-// Busy reports whether EKS is at work on the add-on.
+// Busy reports whether EKS is creating or updating the add-on.
 func (a Addon) Busy() bool {
 	return a.Status == types.AddonStatusCreating || a.Status == types.AddonStatusUpdating
 }

@@ -18,13 +18,13 @@ const (
 // Catalog is what EKS offers of one add-on, by Kubernetes version.
 type Catalog map[minor.Version]Offer
 
-// Offer is the versions that fit one Kubernetes version, oldest first.
+// Offer is the versions that are compatible with one Kubernetes version, oldest first.
 type Offer struct {
 	Versions []Version
 	Default  Version
 }
 
-// Add notes that a version of the named add-on fits a Kubernetes version.
+// Add notes that a version of the named add-on is compatible with a Kubernetes version.
 func (c Catalog) Add(name string, kubernetes minor.Version, v Version, isDefault bool) {
 	if name == KubeProxy && v.Minor() > int(kubernetes) {
 		return // The skew policy forbids it, whatever EKS lists.
@@ -42,7 +42,8 @@ func (c Catalog) Add(name string, kubernetes minor.Version, v Version, isDefault
 func (c Catalog) With(name string, v Version) Catalog {
 	c = maps.Clone(c)
 	for kubernetes, offer := range c {
-		if !offer.Fits(v) && slices.ContainsFunc(offer.Versions, func(listed Version) bool { return listed.Minor() == v.Minor() }) {
+		listsItsMinor := slices.ContainsFunc(offer.Versions, func(listed Version) bool { return listed.Minor() == v.Minor() })
+		if listsItsMinor && !offer.Fits(v) {
 			c.Add(name, kubernetes, v, false)
 		}
 	}
@@ -52,8 +53,8 @@ func (c Catalog) With(name string, v Version) Catalog {
 // Fits reports whether EKS lists the version as compatible.
 func (o Offer) Fits(v Version) bool { return slices.Contains(o.Versions, v) }
 
-// Incompatible reports whether the installed version is known not to fit. When EKS lists
-// nothing at all for a Kubernetes version, nothing is known.
+// Incompatible reports whether the installed version is known to be incompatible. When EKS
+// lists nothing at all for a Kubernetes version, nothing is known.
 func (a Addon) Incompatible(kubernetes minor.Version) bool {
 	offer := a.Catalog[kubernetes]
 	return len(offer.Versions) > 0 && !offer.Fits(a.Version)
@@ -64,8 +65,8 @@ func (a Addon) Foundational() bool {
 	return a.Name == VPCCNI || a.Name == KubeProxy || a.Name == podIdentity
 }
 
-// Bridge finds the version to install before a hop when the installed one would not survive
-// it: the newest that fits both sides and does not pass the goal.
+// Bridge finds the version to install before a hop when the installed one is incompatible with
+// the next minor: the newest that is compatible with both minors and is not newer than the goal.
 func (c Catalog) Bridge(installed, goal Version, hop minor.Version) (Version, bool) {
 	if c[hop].Fits(installed) {
 		return "", false

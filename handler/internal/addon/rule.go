@@ -18,7 +18,7 @@ func (a Addon) Rule(properties spec.Addons) spec.AddonRule {
 }
 
 // Choose picks the version that a rule leads to at a Kubernetes version, never one older than the
-// installed one. A pinned version is a ceiling here: on the way to the last hop it may not fit yet.
+// installed one. A pinned version is only an upper limit here: before the last hop it may be incompatible.
 func (a Addon) Choose(rule spec.AddonRule, kubernetes minor.Version) (Version, bool) {
 	offer := a.Catalog[kubernetes]
 	candidates := where(offer.Versions, func(v Version) bool {
@@ -55,8 +55,8 @@ func (a Addon) nearest(candidates []Version, kubernetes minor.Version) Version {
 	return candidates[0]
 }
 
-// Retreat finds the version to install before a downgrade, among those that fit both minors. Under
-// Compatible it is the nearest. Otherwise it is the goal's default, or else the newest older one.
+// Retreat finds the version to install before a downgrade, among those compatible with both minors.
+// Under Compatible it is the nearest. Otherwise it is the goal's default, or else the newest older one.
 func (a Addon) Retreat(rule spec.AddonRule, goal minor.Version) (Version, bool) {
 	candidates := where(a.Catalog[goal].Versions, a.Catalog[goal+1].Fits)
 	if rule != spec.Compatible && slices.Contains(candidates, a.Catalog[goal].Default) {

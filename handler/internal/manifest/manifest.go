@@ -4,7 +4,7 @@ package manifest
 
 // Set is what was found under the paths that a person named. The zero value means that none was named.
 type Set struct {
-	// Files held at least one object.
+	// Files have at least one object.
 	Files []File
 	// Gaps may hide objects: each is a file or folder that could not be read, or not in full.
 	Gaps []Gap
@@ -23,7 +23,7 @@ type Object struct {
 	APIVersion, Kind, Name string
 }
 
-// Gap is something that was not read. Its text never quotes a file, which may hold secrets.
+// Gap is something that was not read. Its text never quotes a file, which may contain secrets.
 type Gap struct {
 	// Subject is what was not read, such as "file app.yaml".
 	Subject      string

@@ -74,7 +74,7 @@ type walker struct {
 }
 
 func (w *walker) gap(subject, problem, fix string) {
-	w.set.Gaps = append(w.set.Gaps, Gap{subject, problem, fix})
+	w.set.Gaps = append(w.set.Gaps, Gap{Subject: subject, Problem: problem, Fix: fix})
 }
 
 // visit reports whether the entry gave any object.
@@ -117,7 +117,7 @@ func (w *walker) readFolder(e entry) bool {
 		if child.Name() == ".git" {
 			continue
 		}
-		// filepath.Join would drop "link/..", which need not be the folder that holds the link.
+		// filepath.Join would drop "link/..", which need not be the folder that contains the link.
 		path := strings.TrimSuffix(e.path, string(filepath.Separator)) + string(filepath.Separator) + child.Name()
 		if w.visit(entry{path: path, inChart: e.inChart || isChart}) {
 			gave = true

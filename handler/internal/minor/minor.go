@@ -12,6 +12,9 @@ import (
 // Version is the N of Kubernetes 1.N. Zero means unknown.
 type Version int
 
+// unknown is the text of the zero Version.
+const unknown = "unknown"
+
 // KubeletSkew is how many minors a kubelet may be behind the control plane.
 const KubeletSkew = 3
 
@@ -32,7 +35,7 @@ func Parse(text string) (Version, error) {
 
 func (v Version) String() string {
 	if v == 0 {
-		return "unknown"
+		return unknown
 	}
 	return "1." + strconv.Itoa(int(v))
 }
@@ -42,8 +45,10 @@ func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil 
 
 // UnmarshalText reads what Parse reads, and what MarshalText writes.
 func (v *Version) UnmarshalText(text []byte) (err error) {
-	if *v = 0; string(text) != v.String() {
-		*v, err = Parse(string(text))
+	if string(text) == unknown {
+		*v = 0
+		return nil
 	}
+	*v, err = Parse(string(text))
 	return err
 }

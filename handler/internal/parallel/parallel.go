@@ -1,4 +1,4 @@
-// Package parallel runs calls side by side without letting a panic end the process.
+// Package parallel runs calls concurrently, without letting a panic end the process.
 package parallel
 
 import (

@@ -70,20 +70,22 @@ var typeNames = map[string]string{
 	"object":  "a mapping of properties",
 }
 
-// Suggest ends a sentence about a wrong name: with the nearest right one, or else with all of them.
-func Suggest(wrong string, right []string) string {
+// Suggest ends a sentence about a wrong name: with the nearest valid one, or else with all of them.
+func Suggest(wrong string, valid []string) string {
 	const nearEnough = 0.6
-	best, bestScore := "", nearEnough
-	for _, name := range right {
+	var best string
+	bestScore := nearEnough
+	for _, name := range valid {
 		if score := levenshtein.Match(strings.ToLower(wrong), strings.ToLower(name), nil); score > bestScore {
-			best, bestScore = name, score
+			best = name
+			bestScore = score
 		}
 	}
 	switch {
 	case best != "":
 		return " (did you mean " + best + "?)"
-	case len(right) > 0:
-		return " (choose from " + strings.Join(right, ", ") + ")"
+	case len(valid) > 0:
+		return " (choose from " + strings.Join(valid, ", ") + ")"
 	default:
 		return ""
 	}
@@ -95,9 +97,11 @@ func locate(location []string) (path string, s *jsonschema.Schema) {
 	for _, step := range location {
 		if items, ok := s.Items.(*jsonschema.Schema); ok {
 			index, _ := strconv.Atoi(step)
-			path, s = fmt.Sprintf("%s[%d]", path, index), resolve(items)
+			path = fmt.Sprintf("%s[%d]", path, index)
+			s = resolve(items)
 		} else {
-			path, s = join(path, step), resolve(s.Properties[step])
+			path = join(path, step)
+			s = resolve(s.Properties[step])
 		}
 	}
 	return path, s

@@ -82,7 +82,7 @@ func (s Surge) Of(size int) int {
 	return n
 }
 
-// None reports whether a node goes before its replacement comes.
+// None reports whether a node is removed before its replacement is launched.
 func (s Surge) None() bool { return s.Of(1) == 0 }
 
 // Choice is the value of a property that picks one of two behaviours.
@@ -100,7 +100,7 @@ type Drain struct {
 	BarePods, LocalData Choice
 }
 
-// Timeout is how long a node's drain may get nowhere.
+// Timeout is how long a node's drain may make no progress.
 func (d Drain) Timeout() time.Duration { return time.Duration(d.TimeoutMinutes) * time.Minute }
 
 // Pair is an entry of BlueGreen.

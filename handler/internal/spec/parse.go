@@ -98,7 +98,8 @@ func conformObject(s *jsonschema.Schema, object map[string]any) map[string]any {
 	}
 	for name, property := range s.Properties {
 		value, given := out[name]
-		switch property = resolve(property); {
+		property = resolve(property)
+		switch {
 		case given:
 			out[name] = conform(property, value)
 		case property.Default != nil:
@@ -111,7 +112,8 @@ func conformObject(s *jsonschema.Schema, object map[string]any) map[string]any {
 }
 
 func conformScalar(s *jsonschema.Schema, text string) any {
-	switch bare := strings.ToLower(strings.TrimSpace(text)); typeOf(s) {
+	bare := strings.ToLower(strings.TrimSpace(text))
+	switch typeOf(s) {
 	case "integer":
 		if n, err := strconv.Atoi(bare); err == nil {
 			return n
@@ -149,7 +151,8 @@ func (p *Properties) trimGroupNames() {
 	}
 	for i := range p.Nodes.BlueGreen {
 		pair := &p.Nodes.BlueGreen[i]
-		pair.Old, pair.New = strings.TrimPrefix(pair.Old, prefix), strings.TrimPrefix(pair.New, prefix)
+		pair.Old = strings.TrimPrefix(pair.Old, prefix)
+		pair.New = strings.TrimPrefix(pair.New, prefix)
 	}
 }
 

@@ -23,7 +23,7 @@ type Properties struct {
 	KubernetesRelay string
 	Continues       bool
 
-	// LowerPolicyGiven tells an OnLowerVersion that the user wrote from the default.
+	// LowerPolicyGiven distinguishes an OnLowerVersion that the user wrote from the default.
 	LowerPolicyGiven bool `json:"-"`
 }
 
@@ -111,7 +111,7 @@ type HealthGate struct {
 	Alarms      []string
 }
 
-// Bake is how long a change must stand before the next.
+// Bake is how long to wait after a change before the next.
 func (h HealthGate) Bake() time.Duration { return time.Duration(h.BakeMinutes) * time.Minute }
 
 // Fleet is the property group of that name. Without a Name the cluster is in none.

@@ -4,7 +4,7 @@ import "slices"
 
 // Work is what a request asks for. Whatever it does not name stays as it is.
 type Work struct {
-	// Upgrade raises the control plane and takes everything else along.
+	// Upgrade raises the control plane and then the add-ons and nodes.
 	Upgrade bool `json:"upgrade,omitempty"`
 	// CatchUp finishes what lags a control plane that is already at Version.
 	CatchUp bool `json:"catchUp,omitempty"`
@@ -52,7 +52,10 @@ func Changes(from, to Properties) Work {
 
 // None reports whether there is nothing to do.
 func (w Work) None() bool {
-	return !w.Converges() && !w.Downgrade && !w.Refresh && !w.OtherAddons && !w.Fargate && len(w.Addons)+len(w.Groups) == 0
+	version := w.Converges() || w.Downgrade
+	addons := w.OtherAddons || len(w.Addons) > 0
+	nodes := w.Refresh || w.Fargate || len(w.Groups) > 0
+	return !version && !addons && !nodes
 }
 
 // Converges reports whether the work includes bringing up whatever lags.
@@ -61,7 +64,7 @@ func (w Work) Converges() bool { return w.Upgrade || w.CatchUp }
 // NamesAddon reports whether the add-on's rule is one that changed.
 func (w Work) NamesAddon(name string, addons Addons) bool {
 	overridden := slices.ContainsFunc(addons.Overrides, func(o AddonOverride) bool { return o.Name == name })
-	return slices.Contains(w.Addons, name) || w.OtherAddons && !overridden
+	return slices.Contains(w.Addons, name) || (w.OtherAddons && !overridden)
 }
 
 // NamesGroup reports whether the group's own settings changed.

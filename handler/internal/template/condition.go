@@ -1,8 +1,8 @@
 package template
 
-// condition is the value of one. If it is unresolved, holds means nothing.
+// condition is the value of one. If it is unresolved, isTrue means nothing.
 type condition struct {
-	holds      bool
+	isTrue     bool
 	unresolved *Unresolved
 }
 
@@ -10,11 +10,11 @@ func unresolvedCondition(name, reason string) condition {
 	return condition{unresolved: unresolved("condition "+name, reason).Unresolved}
 }
 
-// included evaluates the Condition of a declaration. None holds.
+// included evaluates the Condition of a declaration. Without one, it is true.
 func (s *stack) included(declaration Value) condition {
 	name := declaration.At("Condition")
 	if !name.Given() {
-		return condition{holds: true}
+		return condition{isTrue: true}
 	}
 	return s.condition(s.evaluate(name).String())
 }
@@ -39,12 +39,12 @@ func (s *stack) test(name string, expression Value) condition {
 	case expression.At("Condition").Given():
 		return s.included(expression)
 	case expression.String() == "true", expression.String() == "false":
-		return condition{holds: expression.String() == "true"}
+		return condition{isTrue: expression.String() == "true"}
 	case function == "Fn::Equals" && len(operands) == 2:
 		return equal(s.evaluate(operands[0]), s.evaluate(operands[1]))
 	case function == "Fn::Not" && len(operands) == 1:
 		c := s.test(name, operands[0])
-		c.holds = !c.holds
+		c.isTrue = !c.isTrue
 		return c
 	case function == "Fn::And" && len(operands) > 0:
 		return s.combine(name, operands, false)
@@ -61,15 +61,16 @@ func equal(a, b Value) condition {
 			return condition{unresolved: derived(side, "").Unresolved}
 		}
 	}
-	return condition{holds: !Differs(a, b)}
+	return condition{isTrue: !Differs(a, b)}
 }
 
 // combine is Fn::And or Fn::Or. One operand with the deciding value is enough, whatever the others are.
 func (s *stack) combine(name string, operands []Value, deciding bool) condition {
-	result := condition{holds: !deciding}
+	result := condition{isTrue: !deciding}
 	for _, operand := range operands {
-		switch c := s.test(name, operand); {
-		case c.unresolved == nil && c.holds == deciding:
+		c := s.test(name, operand)
+		switch {
+		case c.unresolved == nil && c.isTrue == deciding:
 			return c
 		case c.unresolved != nil && result.unresolved == nil:
 			result = c

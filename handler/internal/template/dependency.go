@@ -85,11 +85,14 @@ func (s *stack) mentions(v Value) (names []string) {
 			names = append(names, logicalID(match[1]))
 		}
 	case "Fn::If":
-		if c := s.condition(first.String()); c.unresolved == nil && c.holds {
-			return s.mentions(at(argument.Items, 1))
-		} else if c.unresolved == nil {
-			return s.mentions(at(argument.Items, 2))
+		c := s.condition(first.String())
+		if c.unresolved != nil {
+			break
 		}
+		if c.isTrue {
+			return s.mentions(at(argument.Items, 1))
+		}
+		return s.mentions(at(argument.Items, 2))
 	}
 	for _, item := range v.Items {
 		names = append(names, s.mentions(item)...)

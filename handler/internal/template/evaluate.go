@@ -52,8 +52,8 @@ func (s *stack) evaluate(v Value) Value {
 	case v.Items != nil:
 		list := Value{Items: []Value{}}
 		for _, item := range v.Items {
-			if item = s.evaluate(item); item.Given() {
-				list.Items = append(list.Items, item)
+			if evaluated := s.evaluate(item); evaluated.Given() {
+				list.Items = append(list.Items, evaluated)
 			}
 		}
 		return list
@@ -140,7 +140,7 @@ func (s *stack) choose(name string, ifTrue, ifFalse Value) Value {
 	switch c := s.condition(name); {
 	case c.unresolved != nil:
 		return derived(Value{Unresolved: c.unresolved}, "Fn::If "+name)
-	case c.holds:
+	case c.isTrue:
 		return s.evaluate(ifTrue)
 	default:
 		return s.evaluate(ifFalse)

@@ -33,12 +33,12 @@ type Source struct {
 	Since      time.Time
 }
 
-// Gap is a part of a template that could not be read, and so may hold any resource.
+// Gap is a part of a template that could not be read, and so may contain any resource.
 type Gap struct{ Object, Problem, Fix string }
 
 // Tree is a stack and those nested in it. It evaluates on demand, and is not safe for concurrent use.
 type Tree struct {
-	// Resources has those whose condition holds or is unresolved, in order.
+	// Resources has those whose condition is true or is unresolved, in order.
 	Resources []*Resource
 	Gaps      []Gap
 	// CurrentVersion, if set, is what Fn::GetAtt gives for that attribute of an upgrade resource.
@@ -62,7 +62,7 @@ type stack struct {
 
 	resources  map[string]*Resource
 	conditions map[string]condition
-	// evaluating holds the names whose value is being worked out, so that a cycle ends.
+	// evaluating has the names that are being evaluated, so that a cycle ends.
 	evaluating map[string]bool
 }
 
@@ -116,7 +116,7 @@ func (s *stack) declare() {
 			continue
 		}
 		included := s.included(declaration)
-		if !included.holds && included.unresolved == nil {
+		if !included.isTrue && included.unresolved == nil {
 			continue
 		}
 		r.Doubt = included.unresolved
@@ -150,7 +150,8 @@ func (s *stack) noteMacros() {
 }
 
 func (s *stack) gap(object, problem, fix string) {
-	if gap := (Gap{object, s.tree.redact(problem), fix}); !slices.Contains(s.tree.Gaps, gap) {
+	gap := Gap{Object: object, Problem: s.tree.redact(problem), Fix: fix}
+	if !slices.Contains(s.tree.Gaps, gap) {
 		s.tree.Gaps = append(s.tree.Gaps, gap)
 	}
 }
@@ -173,10 +174,12 @@ func (s *stack) qualify(name string) string {
 // pseudo gives a pseudo parameter.
 func (s *stack) pseudo(name string) Value {
 	source := s.tree.source
-	partition, suffix := "aws", "amazonaws.com"
+	partition := "aws"
+	suffix := "amazonaws.com"
 	switch {
 	case strings.HasPrefix(source.Region, "cn-"):
-		partition, suffix = "aws-cn", "amazonaws.com.cn"
+		partition = "aws-cn"
+		suffix = "amazonaws.com.cn"
 	case strings.HasPrefix(source.Region, "us-gov-"):
 		partition = "aws-us-gov"
 	}

@@ -1,5 +1,5 @@
 // Package template reads the YAML and JSON that people write, and works out from a CloudFormation
-// template what its stack will hold. What only CloudFormation can know stays Unresolved.
+// template what its stack will contain. What only CloudFormation can know stays Unresolved.
 package template
 
 import (
@@ -39,7 +39,7 @@ type Unresolved struct {
 	// Subject is the parameter or resource whose Ref would be the whole value. It is a key for Source.Assumed.
 	Subject string
 
-	// outline is the text as far as it is known, which tells an edited expression from the same one.
+	// outline is the text as far as it is known, which distinguishes an edited expression from the same one.
 	outline string
 	// fragments are the known parts of a text, with an unresolved one between each two.
 	fragments []string
@@ -146,7 +146,7 @@ func (v Value) Wire() any {
 	}
 }
 
-// find returns the first value for which match holds: v itself, or one inside it.
+// find returns the first value that matches: v itself, or one inside it.
 func (v Value) find(match func(Value) bool) (Value, bool) {
 	if match(v) {
 		return v, true
