@@ -33,10 +33,17 @@ type answer struct {
 }
 
 func newAnswer(m message, o engine.Outcome) *answer {
-	a := &answer{Status: cfn.StatusSuccess, PhysicalID: m.physicalID(), StackID: m.Request.StackID, RequestID: m.Request.RequestID, LogicalID: m.Request.LogicalResourceID}
+	a := &answer{
+		Status:     cfn.StatusSuccess,
+		PhysicalID: m.physicalID(),
+		StackID:    m.Request.StackID,
+		RequestID:  m.Request.RequestID,
+		LogicalID:  m.Request.LogicalResourceID,
+	}
 	switch {
 	case o.Failure != nil:
-		a.Status, a.Reason = cfn.StatusFailed, fmt.Sprintf("%s (%s)", o.Failure.Message, o.Failure.Code)
+		a.Status = cfn.StatusFailed
+		a.Reason = fmt.Sprintf("%s (%s)", o.Failure.Message, o.Failure.Code)
 	case m.Request.RequestType != cfn.RequestDelete:
 		a.Data = map[string]string{"CurrentVersion": o.Report.CurrentVersion.String(), "Status": string(o.Report.Status), "Message": o.Report.Message}
 	}
@@ -51,7 +58,8 @@ func (a answer) encode() ([]byte, error) {
 		if err != nil || len(body) <= maxAnswer || len(a.Reason)+len(a.Data["Message"]) < 2 {
 			return body, err
 		}
-		if a.Reason = halve(a.Reason); a.Data != nil {
+		a.Reason = halve(a.Reason)
+		if a.Data != nil {
 			a.Data["Message"] = halve(a.Data["Message"])
 		}
 	}
@@ -64,7 +72,8 @@ func (a answer) deliver(ctx context.Context, web *http.Client, address string) e
 		return err
 	}
 	for range attempts {
-		if err = put(ctx, web, address, body); err == nil || errors.Is(err, errRefused) {
+		err = put(ctx, web, address, body)
+		if err == nil || errors.Is(err, errRefused) {
 			break
 		}
 	}

@@ -19,7 +19,8 @@ func FuzzMessage(f *testing.F) {
 	f.Add(`{"format":2}`, "\xff")
 	f.Fuzz(func(t *testing.T, body, text string) {
 		m, _ := decode([]byte(body))
-		deadline, limit := m.limit()
+		deadline := m.workDeadline()
+		limit := m.answerDeadline()
 		if !m.engineRequest().Deadline.Equal(deadline) || !deadline.Before(limit) {
 			t.Errorf("work stops at %v, and CloudFormation at %v", deadline, limit)
 		}

@@ -43,8 +43,8 @@ func (h Handler) Invoke(ctx context.Context, payload json.RawMessage) (response 
 	)
 	for _, record := range batch.Records {
 		all.Go(func() {
-			d := delivery{dead: record.EventSourceARN == h.DeadLetterARN}
-			d.count, _ = strconv.Atoi(record.Attributes["ApproximateReceiveCount"])
+			d := delivery{deadLetter: record.EventSourceARN == h.DeadLetterARN}
+			d.receiveCount, _ = strconv.Atoi(record.Attributes["ApproximateReceiveCount"])
 			if h.serve(ctx, []byte(record.Body), d) != nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -58,17 +58,18 @@ func (h Handler) Invoke(ctx context.Context, payload json.RawMessage) (response 
 
 // delivery is how a message came.
 type delivery struct {
-	// direct is CloudFormation's own request, which no queue stands behind.
+	// direct is CloudFormation's own request, which did not come through a queue.
 	direct bool
-	dead   bool
-	count  int
+	// deadLetter is a message from the dead-letter queue.
+	deadLetter   bool
+	receiveCount int
 }
 
 // serve returns an error if the message must come again.
 func (h Handler) serve(ctx context.Context, body []byte, d delivery) error {
 	log := slog.New(slog.NewJSONHandler(h.Log, nil))
 	m, err := decode(body)
-	if errors.Is(err, errLaterFormat) && !d.dead {
+	if errors.Is(err, errLaterFormat) && !d.deadLetter {
 		log.Error("a message was put back", "error", err)
 		return err
 	}
@@ -79,11 +80,15 @@ func (h Handler) serve(ctx context.Context, body []byte, d delivery) error {
 	clock := &cloud.Clock{}
 	cfg, release := cloud.Configure(h.AWS, clock)
 	defer release()
-	t := &messageHandler{
-		message: m, delivery: d, config: engine.NewConfig(cfg, h.Table, clock.Now, log),
-		queue: queue{sqs.NewFromConfig(cfg), h.QueueURL}, web: &http.Client{Timeout: 5 * time.Second},
+	handler := &messageHandler{
+		message:  m,
+		delivery: d,
+		config:   engine.NewConfig(cfg, h.Table, clock.Now, log),
+		queue:    queue{api: sqs.NewFromConfig(cfg), url: h.QueueURL},
+		web:      &http.Client{Timeout: 5 * time.Second},
 	}
-	if err = t.take(ctx); err != nil {
+	err = handler.handle(ctx)
+	if err != nil {
 		log.Warn("the message will come again", "error", cloud.Explain(err))
 	}
 	return err

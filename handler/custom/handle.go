@@ -2,10 +2,7 @@ package custom
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -18,157 +15,147 @@ import (
 )
 
 const (
-	// claimTerm outlasts the function's timeout, and ends before a message is visible again.
-	claimTerm = 150 * time.Second
-	// answerBudget is kept back from an invocation's time for answering.
+	// answerBudget is reserved from an invocation's time for answering.
 	answerBudget = 20 * time.Second
 	answerRetry  = 10 * time.Second
 )
 
 // messageHandler is the work on one message.
 type messageHandler struct {
-	message
-	delivery
-	config engine.Config
-	queue  queue
-	web    *http.Client
-	// died means that the last try at a final answer did, so it may be the work that kills the function.
-	died bool
+	message  message
+	delivery delivery
+	config   engine.Config
+	queue    queue
+	web      *http.Client
+	// finalAttemptDied means that it may be the engine's work that kills the function.
+	finalAttemptDied bool
+	// mayQueue is false if the claim could not be stored. Nothing would then stop a duplicate of the
+	// next message, so SQS has to deliver this one again instead.
+	mayQueue bool
 }
 
-// progress is a request's item in the table. SQS delivers at least once, and CloudFormation may
-// send a request twice, so each step is claimed: otherwise every duplicate would start a chain of its own.
-type progress struct {
-	Step         int       `json:"step"`
-	ClaimedUntil time.Time `json:"claimedUntil,omitzero"`
-	Answered     bool      `json:"answered,omitempty"`
-	// Final marks a claim that was to end in an answer. SQS's count cannot tell: it carries over to the dead letter.
-	Final bool `json:"final,omitempty"`
-}
-
-func (t *messageHandler) record(ctx context.Context, change func(*progress) bool) error {
-	// A RequestId can repeat, but not all of a request.
-	whole, err := json.Marshal(t.Request)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	return store.Update(ctx, t.config.Table, fmt.Sprintf("request#%x", sha256.Sum256(whole)), 24*time.Hour, change)
-}
-
-// take claims the message, works on it, and passes the turn on.
-func (t *messageHandler) take(ctx context.Context) error {
-	var duplicate, taken bool
-	unclaimed := parallel.Guard(func() error {
-		return t.record(ctx, func(p *progress) bool {
-			now := t.config.Now()
-			duplicate, taken = p.Answered || p.Step > t.Step, p.Step == t.Step && now.Before(p.ClaimedUntil) && !t.dead
-			t.died = p.Step == t.Step && p.Final
-			deadline, _ := t.limit()
-			*p = progress{Step: t.Step, ClaimedUntil: now.Add(claimTerm), Final: t.dead || !t.Received.IsZero() && now.After(deadline)}
-			return !duplicate && !taken
-		})
-	})
+// handle claims the message's step, works on it, and releases the claim.
+func (h *messageHandler) handle(ctx context.Context) error {
+	c, err := h.claim(ctx)
 	switch {
-	case duplicate:
+	case c.duplicate:
 		return nil
-	case taken || errors.Is(unclaimed, store.ErrLeased):
-		return store.ErrLeased // If this copy were deleted and its twin died, nobody would answer.
-	case t.Received.IsZero():
-		t.Received = t.config.Now()
+	case c.inUse || errors.Is(err, store.ErrLeased):
+		return store.ErrLeased // If this copy were deleted and the other invocation died, nobody would answer.
+	}
+	claimed := err == nil
+	h.mayQueue = claimed || h.delivery.direct
+	h.finalAttemptDied = c.finalAttemptDied
+	if !claimed {
+		h.finalAttemptDied = h.delivery.receiveCount > 1
+	}
+	if h.message.Received.IsZero() {
+		h.message.Received = h.config.Now()
 	}
 
-	if unclaimed != nil {
-		t.died = t.count > 1
-	}
-	answered, err := t.work(ctx, unclaimed != nil)
-	if unclaimed == nil {
-		_ = t.record(ctx, func(p *progress) bool { // A claim that is not released expires.
-			own := p.Step == t.Step
-			if *p = (progress{Step: t.Step, Answered: answered}); err == nil {
-				p.Step++
-			}
-			return own
-		})
+	answered, err := h.work(ctx)
+	if claimed {
+		result := progress{Step: h.message.Step, Answered: answered}
+		if err == nil {
+			result.Step++
+		}
+		h.release(ctx, result)
 	}
 	return err
 }
 
 // work ends with an answer, the next message, or an error that brings this message back.
-func (t *messageHandler) work(ctx context.Context, unclaimed bool) (answered bool, _ error) {
-	if t.Answer == nil {
-		req := t.engineRequest()
-		if t.dead {
-			req.Abort = "the function kept failing on its message (see its log)"
-		}
-		if t.count > 1 && !t.Due.IsZero() {
-			req.Cursor = req.Cursor.Delayed(t.config.Now().Sub(t.Due))
-		}
-		o := t.run(ctx, req)
-		if o.Again != nil {
-			// Without the table nothing stops a duplicate, so the message is not passed on but comes again.
-			if unclaimed && !t.direct {
-				return false, errors.New("waiting for " + o.Again.Waiting)
-			}
-			t.Cursor, req.Cursor = o.Again.Cursor.Encode(), o.Again.Cursor
-			err := t.passOn(ctx, o.Again.Delay)
-			if err == nil || !t.direct {
-				return false, err
-			}
-			req.Abort = cloud.Explain(err)
-			o = t.run(ctx, req)
-		}
-		t.Answer = newAnswer(t.message, o)
+func (h *messageHandler) work(ctx context.Context) (answered bool, _ error) {
+	if h.message.Answer != nil {
+		return h.deliverAnswer(ctx)
 	}
-
-	err := t.Answer.deliver(ctx, t.web, t.Request.ResponseURL)
-	if _, limit := t.limit(); err == nil || errors.Is(err, errRefused) || t.config.Now().After(limit) {
-		if err != nil {
-			t.config.Log.Error("the answer was not delivered", "error", err)
+	req := h.message.engineRequest()
+	if h.delivery.deadLetter {
+		req.Abort = "the function kept failing on its message (see its log)"
+	}
+	if h.delivery.receiveCount > 1 && !h.message.Due.IsZero() {
+		req.Cursor = req.Cursor.Delayed(h.config.Now().Sub(h.message.Due))
+	}
+	o := h.callEngine(ctx, req)
+	if o.Again != nil {
+		if !h.mayQueue {
+			return false, errors.New("waiting for " + o.Again.Waiting)
 		}
-		return true, nil
+		h.message.Cursor = o.Again.Cursor.Encode()
+		err := h.queueNext(ctx, o.Again.Delay)
+		if err == nil || !h.delivery.direct {
+			return false, err
+		}
+		// No queue has this request, so it has to end here.
+		req.Cursor = o.Again.Cursor
+		req.Abort = cloud.Explain(err)
+		o = h.callEngine(ctx, req)
 	}
-	if unclaimed && !t.direct {
-		return false, err
-	}
-	return false, t.passOn(ctx, answerRetry)
+	h.message.Answer = newAnswer(h.message, o)
+	return h.deliverAnswer(ctx)
 }
 
-func (t *messageHandler) passOn(ctx context.Context, delay time.Duration) error {
-	next := t.message
-	next.Step, next.Due = t.Step+1, t.config.Now().Add(delay)
-	return parallel.Guard(func() error { return t.queue.send(ctx, next, delay) })
-}
-
-// run calls the engine. With time up, or the request aborted, the outcome is final.
-func (t *messageHandler) run(ctx context.Context, req engine.Request) (o engine.Outcome) {
-	deleting := t.Request.RequestType == cfn.RequestDelete
-	final := req.Abort != "" || t.config.Now().After(req.Deadline)
-	err := errors.New("the function died while it was stopping")
-	if !final || !t.died {
-		work := ctx
-		if end, ok := ctx.Deadline(); ok {
-			var cancel context.CancelFunc
-			work, cancel = context.WithDeadline(ctx, end.Add(-answerBudget))
-			defer cancel()
-		}
-		err = parallel.Guard(func() error {
-			if deleting {
-				o = engine.Delete(work, t.config, req)
-			} else {
-				o = engine.Apply(work, t.config, req)
-			}
-			return nil
-		})
-	}
+// deliverAnswer arranges another attempt after a failure, for as long as one could succeed.
+func (h *messageHandler) deliverAnswer(ctx context.Context) (answered bool, _ error) {
+	err := h.message.Answer.deliver(ctx, h.web, h.message.Request.ResponseURL)
 	switch {
-	case err == nil && (o.Again == nil || !final):
-		return o
-	case deleting:
-		return engine.Outcome{}
 	case err == nil:
-		err = errors.New("time ran out")
+		return true, nil
+	case errors.Is(err, errRefused), h.config.Now().After(h.message.answerDeadline()):
+		h.config.Log.Error("the answer was not delivered", "error", err)
+		return true, nil
+	case !h.mayQueue:
+		return false, err
+	default:
+		return false, h.queueNext(ctx, answerRetry)
 	}
-	return engine.AnswerAfterCrash(ctx, t.config, req, err)
 }
+
+func (h *messageHandler) queueNext(ctx context.Context, delay time.Duration) error {
+	next := h.message
+	next.Step++
+	next.Due = h.config.Now().Add(delay)
+	return parallel.Guard(func() error { return h.queue.send(ctx, next, delay) })
+}
+
+// callEngine gives a final outcome if the time is up, or the request is aborted.
+func (h *messageHandler) callEngine(ctx context.Context, req engine.Request) engine.Outcome {
+	final := req.Abort != "" || h.config.Now().After(req.Deadline)
+	if final && h.finalAttemptDied {
+		return h.fallback(ctx, req, errors.New("the function died while it was stopping"))
+	}
+
+	work := ctx
+	if end, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		work, cancel = context.WithDeadline(ctx, end.Add(-answerBudget))
+		defer cancel()
+	}
+	var o engine.Outcome
+	err := parallel.Guard(func() error {
+		if h.deleting() {
+			o = engine.Delete(work, h.config, req)
+		} else {
+			o = engine.Apply(work, h.config, req)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return h.fallback(ctx, req, err)
+	case final && o.Again != nil:
+		return h.fallback(ctx, req, errors.New("time ran out"))
+	default:
+		return o
+	}
+}
+
+// fallback is the outcome when the engine has given no final one. A Delete always succeeds.
+func (h *messageHandler) fallback(ctx context.Context, req engine.Request, cause error) engine.Outcome {
+	if h.deleting() {
+		return engine.Outcome{}
+	}
+	return engine.AnswerAfterCrash(ctx, h.config, req, cause)
+}
+
+func (h *messageHandler) deleting() bool { return h.message.Request.RequestType == cfn.RequestDelete }

@@ -22,7 +22,7 @@ const messageFormat = 1
 
 var errLaterFormat = errors.New("it is in a format that only a later release can read")
 
-// message is the body of an SQS message. It holds the ResponseURL, so it is never logged.
+// message is the body of an SQS message. It contains the ResponseURL, so it is never logged.
 type message struct {
 	Format  int       `json:"format"`
 	Request cfn.Event `json:"request"`
@@ -38,7 +38,8 @@ type message struct {
 
 // decode reads a message, or CloudFormation's request as the first of its kind.
 func decode(body []byte) (m message, err error) {
-	if err = json.Unmarshal(body, &m); m.Format == 0 {
+	err = json.Unmarshal(body, &m)
+	if m.Format == 0 {
 		m = message{Format: messageFormat}
 		err = json.Unmarshal(body, &m.Request)
 	}
@@ -48,19 +49,33 @@ func decode(body []byte) (m message, err error) {
 	return m, err
 }
 
-// limit is when CloudFormation stops waiting, and deadline when the work must stop to be sure of answering by then.
-func (m message) limit() (deadline, limit time.Time) {
-	wait, work := spec.CustomLimits(spec.Document(m.Request.ResourceProperties).Text("ServiceTimeout"))
-	return m.Received.Add(work), m.Received.Add(wait)
+// workDeadline is when the work must stop, to be sure of answering by answerDeadline.
+func (m message) workDeadline() time.Time {
+	_, work := spec.CustomLimits(m.serviceTimeout())
+	return m.Received.Add(work)
+}
+
+// answerDeadline is when CloudFormation stops waiting.
+func (m message) answerDeadline() time.Time {
+	wait, _ := spec.CustomLimits(m.serviceTimeout())
+	return m.Received.Add(wait)
+}
+
+func (m message) serviceTimeout() string {
+	return spec.Document(m.Request.ResourceProperties).Text("ServiceTimeout")
 }
 
 func (m message) engineRequest() engine.Request {
 	e := m.Request
 	r := engine.Request{
-		StackID: e.StackID, LogicalID: e.LogicalResourceID, Create: e.RequestType == cfn.RequestCreate,
-		Desired: properties(e.ResourceProperties), Previous: properties(e.OldResourceProperties), Cursor: engine.DecodeCursor(m.Cursor),
+		StackID:   e.StackID,
+		LogicalID: e.LogicalResourceID,
+		Create:    e.RequestType == cfn.RequestCreate,
+		Desired:   properties(e.ResourceProperties),
+		Previous:  properties(e.OldResourceProperties),
+		Cursor:    engine.DecodeCursor(m.Cursor),
+		Deadline:  m.workDeadline(),
 	}
-	r.Deadline, _ = m.limit()
 	// The Delete after a failed Create may carry an ID that CloudFormation made up.
 	if cluster, scope, ours := strings.Cut(e.PhysicalResourceID, "|"); ours {
 		r.Existing = spec.Identifier{ClusterName: cluster, Scope: spec.Scope(scope)}
