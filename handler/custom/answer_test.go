@@ -41,11 +41,14 @@ type panicking struct{}
 func (panicking) Do(*http.Request) (*http.Response, error) { panic("a fault in the handler") }
 
 func TestCloudFormationIsAnsweredAfterAPanicAndTheURLIsNeverLogged(t *testing.T) {
+	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a call to AWS did not panic") }))
+	defer endpoint.Close()
+	cfg := aws.Config{Region: "us-east-1", BaseEndpoint: &endpoint.URL, HTTPClient: panicking{}}
 	for requestType, want := range map[string]string{"Create": "FAILED", "Update": "SUCCESS", "Delete": "SUCCESS"} {
 		var got answer
 		bucket := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _ = json.NewDecoder(r.Body).Decode(&got) }))
 		var log strings.Builder
-		h := Handler{AWS: aws.Config{Region: "us-east-1", HTTPClient: panicking{}}, Table: "state", QueueURL: "queue", Log: &log}
+		h := Handler{AWS: cfg, Table: "state", QueueURL: "queue", Log: &log}
 		event := []byte(`{"RequestType":"` + requestType + `","StackId":"s","ResponseURL":"` + bucket.URL + `/?secret",
 			"ResourceProperties":{"ClusterName":"shop","Version":"1.32"},"OldResourceProperties":{"ClusterName":"shop","Version":"1.33"}}`)
 		if _, err := h.Invoke(t.Context(), event); err != nil || string(got.Status) != want || got.PhysicalID != "shop|All" {

@@ -25,7 +25,8 @@ func TestTheClockGoesOnFromTheLastReplyInWholeSeconds(t *testing.T) {
 		var clock Clock
 		check := func(after time.Duration, want time.Time) {
 			t.Helper()
-			if time.Sleep(after); !clock.Now().Equal(want) {
+			time.Sleep(after)
+			if !clock.Now().Equal(want) {
 				t.Errorf("it is %s, want %s", clock.Now(), want)
 			}
 		}

@@ -15,16 +15,24 @@ import (
 // All its clients share one pool of connections, which release closes. The SDK would give each client
 // a pool of its own, and a warm function would run out of file descriptors.
 func Configure(cfg aws.Config, clock *Clock) (_ aws.Config, release func()) {
-	base, ok := cfg.HTTPClient.(*awshttp.BuildableClient) // It has the user's CA bundle.
-	if !ok {
-		base = awshttp.NewBuildableClient()
+	cfg.HTTPClient, release = sharedClient(cfg.HTTPClient)
+	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), clock.listen)
+	cfg.Retryer = newRetryer
+	return cfg, release
+}
+
+// sharedClient replaces the SDK's own client. Any other, such as a test's, stays.
+func sharedClient(given aws.HTTPClient) (_ aws.HTTPClient, release func()) {
+	if given == nil {
+		given = awshttp.NewBuildableClient()
+	}
+	base, isSDKs := given.(*awshttp.BuildableClient) // It has the user's CA bundle.
+	if !isSDKs {
+		return given, func() {}
 	}
 	web := &http.Client{
 		Transport:     base.GetTransport(),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	cfg.HTTPClient = web
-	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), clock.listen)
-	cfg.Retryer = newRetryer
-	return cfg, web.CloseIdleConnections
+	return web, web.CloseIdleConnections
 }

@@ -25,6 +25,15 @@ func (e *endpoint) Do(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: e.status, Header: header, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
+func TestAnInjectedHTTPClientIsKept(t *testing.T) {
+	api := &endpoint{}
+	cfg, release := cloud.Configure(aws.Config{HTTPClient: api}, &cloud.Clock{})
+	defer release()
+	if cfg.HTTPClient != api {
+		t.Errorf("it was replaced by a %T, which would use the network", cfg.HTTPClient)
+	}
+}
+
 func TestOnlyThrottlingAfterABurstGetsMoreThanThreeAttempts(t *testing.T) {
 	for name, c := range map[string]struct{ successes, status, attempts int }{
 		"rejected":                     {20, http.StatusBadRequest, 1},
