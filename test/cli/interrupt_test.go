@@ -42,6 +42,14 @@ func (a account) setSpeed(speed float64) {
 	a.Clock.Do(func() { a.Clock.Speed = a.Hurry(speed) })
 }
 
+// slowDownAtSurge keeps the run from ending or expiring before the test's next command. Time must
+// not run fast before the surge either: at 400, a run expires during one slow invocation.
+func (a account) slowDownAtSurge() {
+	a.setSpeed(15)
+	slowDown := sync.OnceFunc(func() { a.Clock.Speed = a.Hurry(1) })
+	a.fromSurge(func(journal.Entry) { slowDown() })
+}
+
 func (a account) expectUndone(t *testing.T) {
 	t.Helper()
 	g := a.Snapshot("shop").ScalingGroups["web"]
@@ -98,7 +106,7 @@ func TestApplyUnderNohupOutlivesAHangUp(t *testing.T) {
 
 func TestCleanupLeavesALiveApplyAlone(t *testing.T) {
 	a := start(t, laggingGroup)
-	a.setSpeed(1) // The roll must not end, or expire, while cleanup runs.
+	a.slowDownAtSurge()
 	rolling := make(chan struct{})
 	announce := sync.OnceFunc(func() { close(rolling) })
 	a.fromSurge(func(journal.Entry) { announce() })
@@ -134,7 +142,7 @@ func TestCleanupLeavesALiveApplyAlone(t *testing.T) {
 func TestCleanupWaitsOutAKilledApply(t *testing.T) {
 	a := start(t, laggingGroup)
 	apply := a.Command(strings.Fields(rollGroup)...)
-	a.setSpeed(1) // The run must not expire before cleanup begins.
+	a.slowDownAtSurge()
 	a.fromSurge(func(journal.Entry) { _ = apply.Process.Kill() })
 
 	cleanup := a.Command("cleanup", "-c", "shop")
