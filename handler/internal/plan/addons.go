@@ -10,7 +10,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
 
-// addonsBefore moves the add-ons that would not survive a hop, where a version fits both sides.
+// addonsBefore moves the add-ons that would not survive a hop, where a version is compatible with both sides.
 func (b *builder) addonsBefore(hop minor.Version) {
 	b.moveAddons("before "+hop.String(), true, hop-1, func(a addon.Addon) (addon.Version, bool) {
 		goal, ok := b.addonTarget(a, hop)
@@ -34,7 +34,8 @@ func (b *builder) moveAddons(when string, gated bool, kubernetes minor.Version, 
 	for i := range b.addons {
 		a := &b.addons[i]
 		goal, ok := goalOf(*a)
-		if !ok || goal == a.Version && !a.Unfinished() {
+		there := goal == a.Version && !a.Unfinished()
+		if !ok || there {
 			continue
 		}
 		b.noteMajor(*a, goal)
@@ -75,7 +76,7 @@ func objectOf(a addon.Addon) Object {
 	return Object{Addon, a.Name}
 }
 
-// addonsBackTo moves the add-ons that do not fit the minor below to a version that fits both.
+// addonsBackTo moves the add-ons that are not compatible with the minor below to a version that suits both.
 func (b *builder) addonsBackTo(goal minor.Version) {
 	b.moveAddons("back to "+goal.String(), true, goal+1, func(a addon.Addon) (addon.Version, bool) {
 		if !a.Incompatible(goal) {
@@ -84,10 +85,10 @@ func (b *builder) addonsBackTo(goal minor.Version) {
 		version, ok := a.Retreat(a.Rule(b.Properties.Addons), goal)
 		switch {
 		case b.Properties.Addons.Rule(a.Name) == spec.Keep || slices.Contains(b.Pinned, a.Name):
-			b.refuseAddon(a, fmt.Sprintf("it is held at %s, which does not fit %s", a.Version, goal), "take it back first")
+			b.refuseAddon(a, fmt.Sprintf("it is kept at %s, which is not compatible with %s", a.Version, goal), "move it to a compatible version first")
 			return "", false
 		case !ok:
-			b.refuseAddon(a, fmt.Sprintf("EKS has no version that fits both %s and %s", goal, goal+1), "remove the add-on for the downgrade")
+			b.refuseAddon(a, fmt.Sprintf("EKS has no version that is compatible with both %s and %s", goal, goal+1), "remove the add-on for the downgrade")
 		}
 		return version, ok
 	})
@@ -101,12 +102,13 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 	if slices.Contains(b.Pinned, a.Name) {
 		return "", false // Preflight judges a pin, with what the stack does to it.
 	}
-	if rule == spec.Keep || !named && !b.Work.Converges() {
+	asked := named || b.Work.Converges()
+	if rule == spec.Keep || !asked {
 		return "", false
 	}
 	offer := a.Catalog[kubernetes]
 	if last && rule.Pinned() && !offer.Fits(addon.Version(rule)) && (named || !addon.Version(rule).Before(a.Version)) {
-		b.refuseAddon(a, fmt.Sprintf("the pinned version %s does not fit %s", rule, kubernetes), "pin one that does"+newest(offer))
+		b.refuseAddon(a, fmt.Sprintf("the pinned version %s is not compatible with %s", rule, kubernetes), "pin one that is"+newest(offer))
 		return "", false
 	}
 	if rule.Pinned() && named {
@@ -123,7 +125,7 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 			return "", false
 		}
 	}
-	upgraded := kubernetes > b.Cluster.Version || last && b.Work.Upgrade
+	upgraded := kubernetes > b.Cluster.Version || (last && b.Work.Upgrade)
 	// An update that began under another rule, such as an earlier release's default, still has to end well.
 	interrupted := t != nil && !t.Done && a.Unfinished()
 	lags := a.Incompatible(kubernetes) || rule.Pinned() || interrupted
@@ -133,7 +135,8 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 
 	version, ok := a.Choose(rule, kubernetes)
 	if last && rule.Pinned() && !addon.Version(rule).Before(a.Version) {
-		version, ok = addon.Version(rule), true
+		version = addon.Version(rule)
+		ok = true
 	}
 	if !ok {
 		b.refuseAddon(a, fmt.Sprintf("EKS has no version for %s that follows %s under the rule %s", kubernetes, a.Version, b.Properties.Addons.Rule(a.Name)),
@@ -141,7 +144,7 @@ func (b *builder) addonTarget(a addon.Addon, kubernetes minor.Version) (addon.Ve
 		return "", false
 	}
 	if rule == spec.Compatible && version == a.Version && !a.Unfinished() {
-		// To stay is no target: it would undo someone's later move to an older version that also fits.
+		// To stay is no target: it would undo someone's later move to an older, compatible version.
 		delete(b.Targets.Addons, key)
 		return version, true
 	}

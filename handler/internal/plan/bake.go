@@ -17,7 +17,8 @@ func (s Stage) rounds() int {
 	if !s.MovesNodes() {
 		return 1
 	}
-	longest, sum := 1, 0
+	longest := 1
+	sum := 0
 	for _, step := range s.Steps {
 		rounds := 1
 		if step.Kind == ScalingGroup || step.Kind == Move {

@@ -39,9 +39,11 @@ func Lagging(in Input) []string {
 func laggingAddons(in Input) (lags []string) {
 	live := in.Cluster.Version
 	for _, a := range in.Addons {
-		switch rule, o := in.Properties.Addons.Rule(a.Name), objectOf(a); {
+		rule := in.Properties.Addons.Rule(a.Name)
+		o := objectOf(a)
+		switch {
 		case a.Incompatible(live):
-			lags = append(lags, fmt.Sprintf("%s %s does not fit %s", o, a.Version, live))
+			lags = append(lags, fmt.Sprintf("%s %s is not compatible with %s", o, a.Version, live))
 		case rule.Pinned() && a.Version.Before(addon.Version(rule)):
 			lags = append(lags, fmt.Sprintf("%s is at %s, below its pinned %s", o, a.Version, rule))
 		case a.Unfinished() && !a.Busy():
@@ -56,7 +58,7 @@ func laggingAddons(in Input) (lags []string) {
 	}
 	for _, c := range in.Components.All(cluster.KubeProxy) {
 		if v, err := minor.Parse(c.Tag); err == nil && v < live && in.Addon(c.Is).Name == "" {
-			lags = append(lags, fmt.Sprintf("%s is on %s, and is not ours to update", c, v))
+			lags = append(lags, fmt.Sprintf("%s is on %s, and you must update it yourself", c, v))
 		}
 	}
 	return lags

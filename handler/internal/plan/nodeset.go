@@ -68,7 +68,8 @@ func (in Input) NodeSets() []NodeSet {
 		}
 	}
 	for i := range sets {
-		switch set, nodes := &sets[i], in.Properties.Nodes; {
+		set := &sets[i]
+		switch nodes := in.Properties.Nodes; {
 		case !in.Properties.Scope.Nodes():
 			set.Left = "Scope is ControlPlane"
 		case nodes.Excludes(set.Name):
@@ -156,7 +157,8 @@ func (in Input) Outgoing(step Step) (nodes []*cluster.Node) {
 		return nodes
 	}
 	set := find(in.NodeSets(), func(s NodeSet) bool {
-		return s.Object == step.Object || step.Kind == Move && s.IsGroup() && s.Name == step.Name
+		emptied := step.Kind == Move && s.IsGroup() && s.Name == step.Name
+		return s.Object == step.Object || emptied
 	})
 	if step.Kind == Move {
 		return set.Nodes
@@ -166,5 +168,5 @@ func (in Input) Outgoing(step Step) (nodes []*cluster.Node) {
 
 // Behind lists the set's nodes that run an older minor.
 func (s NodeSet) Behind(v minor.Version) []*cluster.Node {
-	return slices.DeleteFunc(slices.Clone(s.Nodes), func(n *cluster.Node) bool { return n.Version() >= v })
+	return filter(s.Nodes, func(n *cluster.Node) bool { return n.Version() < v })
 }

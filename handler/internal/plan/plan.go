@@ -52,7 +52,8 @@ type Plan struct {
 // Build makes the plan. This is the order of an upgrade.
 func Build(in Input) Plan {
 	b := newBuilder(in)
-	live, goal := in.Cluster.Version, in.Properties.Version
+	live := in.Cluster.Version
+	goal := in.Properties.Version
 	if goal < live {
 		b.nodesTo(goal)
 		b.addonsBackTo(goal)

@@ -123,7 +123,7 @@ func TestPlans(t *testing.T) {
 		"keep":                          {live: 32, goal: 33, rule: spec.Keep, addons: dns("v1.1.0"), want: []string{"cp 1.33"}},
 		"no version for a hop":          {live: 33, goal: 35, addons: dns("v1.4.0"), want: []string{"cp 1.34", "cp 1.35", "AddonVersion"}},
 		"catching up leaves what fits":  {live: 32, goal: 32, work: spec.Work{CatchUp: true}, addons: dns("v1.1.0")},
-		"catching up mends what does not fit": {
+		"catching up moves what is not compatible": {
 			live: 33, goal: 33, work: spec.Work{CatchUp: true}, addons: dns("v1.1.0"), groups: []cluster.ManagedGroup{group("a", 32), group("b", 33)},
 			want: []string{"dns v1.3.0-eksbuild.10", "a 1.33"},
 		},

@@ -26,7 +26,8 @@ func Rolls(in Input) (groups []Roll) {
 
 // route decides at which versions a set is replaced, so that no hop breaks the skew policy.
 func (b *builder) route(set NodeSet) {
-	p, live := b.Properties, b.Cluster.Version
+	p := b.Properties
+	live := b.Cluster.Version
 	at := cmp.Or(set.Lowest, live)
 	paired := p.Scope.Nodes() && set.IsGroup() && p.Nodes.Retires(set.Name)
 	switch {
@@ -61,7 +62,9 @@ func (b *builder) routeUp(set NodeSet, at minor.Version) {
 		}
 	}
 	lags := at < goal || b.unfinished(set, goal)
-	if lags && (b.Work.Converges() || set.Kind == Fargate && b.Work.Fargate) || set.IsGroup() && (b.Work.Refresh || b.Work.NamesGroup(set.Name)) {
+	catchesUp := b.Work.Converges() || (set.Kind == Fargate && b.Work.Fargate)
+	refreshed := set.IsGroup() && (b.Work.Refresh || b.Work.NamesGroup(set.Name))
+	if (lags && catchesUp) || refreshed {
 		b.rolls = append(b.rolls, Roll{set, goal})
 	}
 }
