@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -47,6 +48,9 @@ func asUTF16(text string) string {
 	return string(out)
 }
 
+// handlerAccess is the finding that only a template's plan has, since the handler would carry that out.
+var handlerAccess = regexp.MustCompile(`\{"code":"KubernetesAccess","severity":"not-checked",[^}]*\},`)
+
 func TestFilesAsPeopleSaveThemGiveTheSamePlan(t *testing.T) {
 	a := start(t, shop)
 	want := a.run(0, "plan -o json -c shop --version 1.33 --set Nodes.Surge=3").Stdout
@@ -66,7 +70,11 @@ func TestFilesAsPeopleSaveThemGiveTheSamePlan(t *testing.T) {
 		"CodePipeline's parameters":  template + " --parameters " + save(t, `{"Parameters": {"KubernetesVersion": 1.33}}`),
 		"a flag in place of a value": template + " --version 1.33",
 	} {
-		if diff := cmp.Diff(want, a.run(0, "plan -o json "+args).Stdout); diff != "" {
+		got := a.run(0, "plan -o json "+args).Stdout
+		if strings.HasPrefix(args, template) {
+			got = handlerAccess.ReplaceAllString(got, "")
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
