@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -76,14 +75,7 @@ func (g *ScalingGroup) Serving() (int, []*Node) {
 }
 
 // Changed reports whether the group has a temporary change.
-func (g *ScalingGroup) Changed() bool {
-	for key := range g.Tags {
-		if strings.HasPrefix(key, UndoTagPrefix) {
-			return true
-		}
-	}
-	return false
-}
+func (g *ScalingGroup) Changed() bool { return len(g.NoteKeys()) > 0 }
 
 // WouldLaunch reports whether the group would launch the same instance again.
 func (g *ScalingGroup) WouldLaunch(i *Instance) bool {

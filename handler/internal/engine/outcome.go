@@ -9,6 +9,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/runlog"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
@@ -55,13 +56,21 @@ func asFailure(err error) *failure.Error {
 	case kube.Denied(err):
 		f.Code = failure.AccessDenied
 		f.Message += "; check the role's access entry, and apply template/kubernetes/rbac.yaml"
-	case errors.Is(err, store.ErrLeased), errors.As(err, new(*image.Problem)), errors.As(err, new(store.Unreadable)):
+	case saysWhatToDo(err):
 	case Transient(err):
 		f.Message += "; this may be temporary, so deploy again later"
 	default:
 		f.Message += "; fix the cause, then deploy again"
 	}
 	return f
+}
+
+// saysWhatToDo reports whether an error that has no code of its own ends with a next step.
+func saysWhatToDo(err error) bool {
+	return errors.Is(err, store.ErrLeased) ||
+		errors.As(err, new(*image.Problem)) ||
+		errors.As(err, new(store.Unreadable)) ||
+		errors.As(err, new(cluster.UnreadableNote))
 }
 
 // announce logs an outcome whole, and trims its texts to what CloudFormation can show.

@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/alarm"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/controlplane"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/roll"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/sibling"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -122,6 +125,26 @@ func (s *Survey) health(_ context.Context, found report) error {
 			if slices.Contains(s.ScalingGroup(step.Name).Suspended, process) && step.Nodes > 0 {
 				found.Add(finding.NodeGroupState, finding.Blocker, step.Object.String(), "its process "+process+" is suspended", "resume it, or list the group in Nodes.Exclude")
 			}
+		}
+	}
+	return nil
+}
+
+// undoNotes finds the tags and annotations that would stop a roll, since this release cannot read them.
+func (s *Survey) undoNotes(_ context.Context, found report) error {
+	var errs []error
+	for _, step := range s.Plan.Steps(plan.ScalingGroup, plan.Move) {
+		if g := s.ScalingGroup(step.Name); g != nil {
+			errs = append(errs, roll.CheckNotes(g))
+		}
+		for _, n := range plan.GroupSet(s.sets, step.Name).Nodes {
+			_, err := n.ReadMarks()
+			errs = append(errs, err)
+		}
+	}
+	for _, err := range errs {
+		if note, unreadable := errors.AsType[cluster.UnreadableNote](err); unreadable {
+			found.Add(finding.NodeGroupState, finding.Blocker, note.Place.Object, note.Problem(), note.Fix())
 		}
 	}
 	return nil

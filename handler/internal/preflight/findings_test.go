@@ -286,6 +286,9 @@ var nodeCases = []findingCase{
 	{finding.NodeGroupState, "a suspended process",
 		func(w *world) { w.scalingGroup("batch", "lt").Suspended = []string{cluster.AZRebalance} },
 		func(w *world) { w.Scaling[0].Suspended = []string{"Launch"} }, "blocker Auto Scaling group batch"},
+	{finding.NodeGroupState, "an undo tag of a later release, and not a tag of the user's own",
+		func(w *world) { w.scalingGroup("batch", "lt").Tags = map[string]string{"eks-upgrade/owner": "shop"} },
+		func(w *world) { w.Scaling[0].Tags[cluster.RollTag] = `{"format":2}` }, "blocker Auto Scaling group batch"},
 	{finding.SurgeAddresses, "few for the pods",
 		func(w *world) { w.aws.freeAddresses["a"] = 20 },
 		func(w *world) { w.aws.freeAddresses["a"] = 19 }, "warning node group web"},
@@ -324,12 +327,12 @@ func noReadyEndpoint(w *world) {
 }
 
 var workloadCases = []findingCase{
-	{finding.BlockingBudget, "needs every pod", twoPodsAndAPDB, strictPDB, "blocker PodDisruptionBudget shop/cart"},
+	{finding.BlockingBudget, "needs every pod", twoPodsAndAPDB, strictPDB, "blocker budget shop/cart"},
 	{finding.BlockingBudget, "with Force",
 		func(w *world) {
 			twoPodsAndAPDB(w)
 			w.Properties.Nodes.Force = true
-		}, strictPDB, "warning PodDisruptionBudget shop/cart"},
+		}, strictPDB, "warning budget shop/cart"},
 	{finding.BlockingBudget, "only on replaced nodes",
 		func(w *world) {
 			twoPodsAndAPDB(w)
@@ -337,7 +340,7 @@ var workloadCases = []findingCase{
 			withScalingGroup(w)
 			w.Only = plan.Only{Group: "batch"}
 		},
-		func(w *world) { w.Only = plan.Only{Group: "web"} }, "blocker PodDisruptionBudget shop/cart"},
+		func(w *world) { w.Only = plan.Only{Group: "web"} }, "blocker budget shop/cart"},
 	{finding.OverlappingBudgets, "two select a pod", twoPodsAndAPDB, func(w *world) { w.pdb("all", 1) }, "blocker ReplicaSet shop/cart"},
 	{finding.SingleReplica, "one pod", twoPodsAndAPDB, func(w *world) { w.api.objects["pods"] = w.api.objects["pods"][:1] }, "warning ReplicaSet shop/cart"},
 	{finding.BarePod, "where the handler drains",

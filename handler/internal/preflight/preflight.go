@@ -118,6 +118,7 @@ func (s *Survey) checks() []check {
 		{finding.UnknownName, "names", true, s.names},
 		{finding.FreeAddresses, "free addresses", hops || drains, s.addresses},
 		{finding.ClusterHealth, "health", changes, s.health},
+		{finding.NodeGroupState, "undo tags and annotations", drains, s.undoNotes},
 		{finding.Alarm, "the health gate's alarms", changes, s.alarms},
 		{finding.DowngradeEligibility, "the cluster's upgrade history", down, s.downgrade},
 		{finding.RollbackInsights, "rollback insights", down, s.rollbackInsights},

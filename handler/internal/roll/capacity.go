@@ -16,7 +16,7 @@ import (
 type capacityTracker struct {
 	client asg.Client
 	group  *cluster.ScalingGroup
-	// state and maxSize are the values of rollTag and maxTag.
+	// state and maxSize are the values of cluster.RollTag and cluster.MaxSizeTag.
 	state   rollState
 	maxSize maxSizeChange
 	// launched is the capacity that had instances at the last refresh.
@@ -48,12 +48,12 @@ func (s *rollState) clearIntention() {
 }
 
 func (t *capacityTracker) save(ctx context.Context) error {
-	return writeTag(ctx, t.client, t.group, rollTag, t.state)
+	return writeTag(ctx, t.client, t.group, cluster.RollTag, t.state)
 }
 
 func (t *capacityTracker) saveMaxSize(ctx context.Context, before int, ours ...int) error {
 	t.maxSize = maxSizeChange{Format: cluster.NoteFormat, Before: before, Ours: ours}
-	return writeTag(ctx, t.client, t.group, maxTag, t.maxSize)
+	return writeTag(ctx, t.client, t.group, cluster.MaxSizeTag, t.maxSize)
 }
 
 // originalMax is the maximum without our change. If someone else has set the maximum since, it is theirs.

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/drain"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 )
@@ -193,12 +194,12 @@ func TestZonesAreBalancedBeforeAZRebalanceResumes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, group{ready: test.ready}, test.surge)
-			f.group.Tags[rollTag] = test.tag
+			f.group.Tags[cluster.RollTag] = test.tag
 			status, err := f.advance()
 			f.must(err)
 			f.wantChanges(test.want...)
 			if !status.Done && f.notes().state.AddedForBalance != 1 {
-				t.Errorf("the try is not counted in %s", f.group.Tags[rollTag])
+				t.Errorf("the try is not counted in %s", f.group.Tags[cluster.RollTag])
 			}
 		})
 	}

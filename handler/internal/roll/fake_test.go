@@ -63,7 +63,7 @@ func newFixture(t *testing.T, g group, surge spec.Surge) *fixture {
 		Zones:     []string{"a", "b", "c"},
 		Suspended: []string{cluster.AZRebalance},
 		Launches:  []*cluster.Launch{launch("2", "2")},
-		Tags:      map[string]string{rollTag: fmt.Sprintf(`{"format":1,"began":1000,"owed":%d,"suspended":true}`, g.surge)},
+		Tags:      map[string]string{cluster.RollTag: fmt.Sprintf(`{"format":1,"began":1000,"owed":%d,"suspended":true}`, g.surge)},
 	}
 	f.add("old", g.old, "1", began.Add(-time.Hour), "v1.32.0")
 	f.add("new", g.ready, "2", began, "v1.33.0")

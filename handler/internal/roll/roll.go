@@ -99,7 +99,7 @@ func (r *Roll) begin(ctx context.Context) (string, error) {
 	}
 
 	r.capacity = newCapacityTracker(r.Client, r.Group, found)
-	if _, begun := r.Group.Tags[rollTag]; !begun {
+	if _, begun := r.Group.Tags[cluster.RollTag]; !begun {
 		r.capacity.state.Began = r.Now.Unix()
 		if err := r.capacity.inherit(ctx, r.Surplus); err != nil {
 			return "", err

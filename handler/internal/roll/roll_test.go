@@ -103,15 +103,15 @@ func TestOnlyTheLastOldInstancesAreNotReplaced(t *testing.T) {
 
 func TestAFinishedRollLeavesNothingOfItsOwn(t *testing.T) {
 	f := newFixture(t, group{ready: "abc"}, "1")
-	f.group.Tags[maxTag] = `{"format":1,"before":3,"ours":[3,20]}`
-	f.group.Tags[templateTag+"lt-1"] = `{"format":1,"ref":"1","version":"1"}`
+	f.group.Tags[cluster.MaxSizeTag] = `{"format":1,"before":3,"ours":[3,20]}`
+	f.group.Tags[cluster.TemplateTagPrefix+"lt-1"] = `{"format":1,"ref":"1","version":"1"}`
 	f.group.Tags["team"] = "shop"
 	status, err := f.advance()
 	if err != nil || !status.Done {
 		t.Fatalf("status: %+v; error: %v", status, err)
 	}
 	f.wantChanges("max 3", "resume")
-	want := []string{"set " + rollTag, "delete " + maxTag, "delete " + templateTag + "lt-1", "delete " + rollTag}
+	want := []string{"set " + cluster.RollTag, "delete " + cluster.MaxSizeTag, "delete " + cluster.TemplateTagPrefix + "lt-1", "delete " + cluster.RollTag}
 	if diff := cmp.Diff(want, f.aws.tagCalls); diff != "" {
 		t.Error(diff)
 	}

@@ -3,23 +3,13 @@ package roll
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
-// The tags. Each value is JSON of at most 256 characters.
-const (
-	rollTag = cluster.UndoTagPrefix + "roll"
-	maxTag  = cluster.UndoTagPrefix + "max-size"
-	// templateTag is followed by the launch template's ID.
-	templateTag = cluster.UndoTagPrefix + "template/"
-)
-
-// rollState is the value of rollTag. Auto Scaling has no conditional write, so each change of
+// rollState is the value of cluster.RollTag. Auto Scaling has no conditional write, so each change of
 // capacity is noted as an intention first. What the group shows afterwards says whether it happened.
 type rollState struct {
 	Format int `json:"format"`
@@ -44,7 +34,7 @@ type rollState struct {
 // Complete needs both ends of a resize, if there is one.
 func (s rollState) Complete() bool { return len(s.Resizing) == 0 || len(s.Resizing) == 2 }
 
-// maxSizeChange is the value of maxTag.
+// maxSizeChange is the value of cluster.MaxSizeTag.
 type maxSizeChange struct {
 	Format int `json:"format"`
 	Before int `json:"before"`
@@ -55,7 +45,7 @@ type maxSizeChange struct {
 // Complete needs a maximum that we set.
 func (c maxSizeChange) Complete() bool { return len(c.Ours) > 0 }
 
-// templateChange is the value of a templateTag.
+// templateChange is the value of a cluster.TemplateTagPrefix.
 type templateChange struct {
 	Format int `json:"format"`
 	// Ref and Version are how the group named the template before, and the number that this meant.
@@ -85,12 +75,12 @@ type notes struct {
 // readNotes returns a cluster.UnreadableNote if any one tag is unreadable: they only make sense together.
 func readNotes(g *cluster.ScalingGroup) (notes, error) {
 	found := notes{templates: map[string]templateChange{}}
-	for _, key := range noteKeys(g) {
+	for _, key := range g.NoteKeys() {
 		var err error
-		switch templateID, isTemplate := strings.CutPrefix(key, templateTag); {
-		case key == rollTag:
+		switch templateID, isTemplate := strings.CutPrefix(key, cluster.TemplateTagPrefix); {
+		case key == cluster.RollTag:
 			found.state, err = readTag[rollState](g, key)
-		case key == maxTag:
+		case key == cluster.MaxSizeTag:
 			found.maxSize, err = readTag[maxSizeChange](g, key)
 		case isTemplate:
 			found.templates[templateID], err = readTag[templateChange](g, key)
@@ -104,20 +94,17 @@ func readNotes(g *cluster.ScalingGroup) (notes, error) {
 	return found, nil
 }
 
-// noteKeys lists the keys of the group's tags that have our prefix, in order.
-func noteKeys(g *cluster.ScalingGroup) (keys []string) {
-	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
-		if strings.HasPrefix(key, cluster.UndoTagPrefix) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+// CheckNotes returns a cluster.UnreadableNote if one of the group's tags would stop its roll.
+func CheckNotes(g *cluster.ScalingGroup) error {
+	_, err := readNotes(g)
+	return err
 }
 
 func readTag[T cluster.Note](g *cluster.ScalingGroup, key string) (T, error) {
 	return cluster.ReadNote[T](cluster.TagOn(g, key), g.Tags[key])
 }
 
+// writeTag stores a note, whose JSON may have at most 256 characters.
 func writeTag(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, key string, note cluster.Note) error {
 	text, err := json.Marshal(note)
 	if err != nil {
@@ -126,15 +113,15 @@ func writeTag(ctx context.Context, c asg.Client, g *cluster.ScalingGroup, key st
 	return c.Tag(ctx, g, key, string(text))
 }
 
-// removeTags removes the notes. rollTag goes last: while it is there, the others make sense.
+// removeTags removes the notes. cluster.RollTag goes last: while it is there, the others make sense.
 func removeTags(ctx context.Context, c asg.Client, g *cluster.ScalingGroup) error {
-	for _, key := range noteKeys(g) {
-		if key == rollTag {
+	for _, key := range g.NoteKeys() {
+		if key == cluster.RollTag {
 			continue
 		}
 		if err := c.Untag(ctx, g, key); err != nil {
 			return err
 		}
 	}
-	return c.Untag(ctx, g, rollTag)
+	return c.Untag(ctx, g, cluster.RollTag)
 }

@@ -60,14 +60,14 @@ func TestAGroupWithAnUnreadableTagIsLeftAsItIs(t *testing.T) {
 		key, value  string
 		laterFormat int
 	}{
-		"a later roll":            {rollTag, `{"format":2,"owed":1}`, 2},
-		"a later maximum":         {maxTag, `{"format":3,"before":1,"ours":[20]}`, 3},
+		"a later roll":            {cluster.RollTag, `{"format":2,"owed":1}`, 2},
+		"a later maximum":         {cluster.MaxSizeTag, `{"format":3,"before":1,"ours":[20]}`, 3},
 		"a later kind of tag":     {"eks-upgrade/min-size", `{"format":2}`, 2},
 		"an unknown kind of tag":  {"eks-upgrade/min-size", `{"format":1}`, 0},
-		"an emptied roll":         {rollTag, ``, 0},
-		"half of a resize":        {rollTag, `{"format":1,"resizing":[4]}`, 0},
-		"a maximum without ours":  {maxTag, `{"format":1,"before":1}`, 0},
-		"a template without refs": {templateTag + "lt-1", `{"format":1}`, 0},
+		"an emptied roll":         {cluster.RollTag, ``, 0},
+		"half of a resize":        {cluster.RollTag, `{"format":1,"resizing":[4]}`, 0},
+		"a maximum without ours":  {cluster.MaxSizeTag, `{"format":1,"before":1}`, 0},
+		"a template without refs": {cluster.TemplateTagPrefix + "lt-1", `{"format":1}`, 0},
 	} {
 		for action, act := range actions {
 			t.Run(name+"/"+action, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 // setTemplate makes the group launch the target. A group that follows $Latest or $Default goes on doing so.
 func (r *Roll) setTemplate(ctx context.Context, l *cluster.Launch) error {
-	key := templateTag + l.ID
+	key := cluster.TemplateTagPrefix + l.ID
 	if _, noted := r.Group.Tags[key]; !noted {
 		change := templateChange{Format: cluster.NoteFormat, Ref: l.Ref, Version: l.Version, To: r.Target.TemplateVersion}
 		if err := writeTag(ctx, r.Client, r.Group, key, change); err != nil {

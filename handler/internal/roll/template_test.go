@@ -40,11 +40,11 @@ func TestSettingTheTemplate(t *testing.T) {
 func TestASecondChangeOfTheTemplateKeepsTheFirstNote(t *testing.T) {
 	const first = `{"format":1,"ref":"1","version":"1"}`
 	f := newFixture(t, group{old: "a"}, "1")
-	f.group.Tags[templateTag+"lt-1"] = first
+	f.group.Tags[cluster.TemplateTagPrefix+"lt-1"] = first
 	f.roll.Target.TemplateVersion = "3"
 	_, err := f.advance()
 	f.must(err)
-	if got := f.group.Tags[templateTag+"lt-1"]; got != first {
+	if got := f.group.Tags[cluster.TemplateTagPrefix+"lt-1"]; got != first {
 		t.Errorf("the tag is %s", got)
 	}
 }

@@ -57,7 +57,7 @@ func TestUndo(t *testing.T) {
 		},
 		"after a failure, all that have not joined": {
 			group: group{ready: "a", pending: "bc"},
-			setup: func(f *fixture) { f.group.Tags[rollTag] = `{"format":1,"began":1000,"owed":1,"failed":true}` },
+			setup: func(f *fixture) { f.group.Tags[cluster.RollTag] = `{"format":1,"began":1000,"owed":1,"failed":true}` },
 			want:  []string{"use version 1", "remove pending-b1", "replace pending-c1", "max 2"},
 		},
 		"someone else's maximum stays": {
@@ -68,8 +68,8 @@ func TestUndo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, test.group, "1")
-			f.group.Tags[maxTag] = `{"format":1,"before":2,"ours":[2,20]}`
-			f.group.Tags[templateTag+"lt-1"] = changedFromVersion1
+			f.group.Tags[cluster.MaxSizeTag] = `{"format":1,"before":2,"ours":[2,20]}`
+			f.group.Tags[cluster.TemplateTagPrefix+"lt-1"] = changedFromVersion1
 			if test.setup != nil {
 				test.setup(f)
 			}
@@ -95,7 +95,7 @@ func TestUndoWhenTheTemplateCannotGoBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, group{old: "a"}, "1")
-			f.group.Tags[templateTag+"lt-1"] = changedFromVersion1
+			f.group.Tags[cluster.TemplateTagPrefix+"lt-1"] = changedFromVersion1
 			f.aws.errors["use version 1"] = test.err
 			if _, err := f.undo(); err == nil || f.group.Changed() != test.tagsStay {
 				t.Errorf("tags: %v; error: %v", f.group.Tags, err)
