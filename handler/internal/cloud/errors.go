@@ -54,6 +54,9 @@ func Refused(err error) bool {
 	return (status(err) == http.StatusBadRequest || Missing(err)) && !Transient(err) && !Denied(err)
 }
 
+// Rejected reports whether AWS answered that it did not carry the request out, for whatever reason.
+func Rejected(err error) bool { return status(err) >= http.StatusBadRequest && !Transient(err) }
+
 // HasCode reports whether err is an AWS error with one of the codes.
 func HasCode(err error, codes ...string) bool {
 	api, ok := errors.AsType[smithy.APIError](err)

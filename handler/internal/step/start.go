@@ -65,7 +65,7 @@ func (s starter) start(ctx context.Context, in Input, op *run.Operation, call ca
 		return Result{}, nil
 	}
 	// Use a new token only if EKS definitely rejected the first call.
-	if firstTry && !cloud.Transient(err) {
+	if firstTry && cloud.Rejected(err) {
 		op.Retry()
 	}
 	switch {
@@ -84,7 +84,7 @@ func (s starter) start(ctx context.Context, in Input, op *run.Operation, call ca
 func awaitResult(in Input, op *run.Operation) (Result, error) {
 	if in.Now().Sub(op.Ended) > visibleWithin {
 		return Result{}, failure.New(failure.NotStabilized,
-			"update %s succeeded, but EKS does not show its result; find out whether another tool is changing it back, then deploy again", op.UpdateID)
+			"its update has ended, but EKS does not show its result; find out whether another tool is changing it back, then deploy again")
 	}
 	return waitFor(run.ForEKS, run.Soon, "EKS to show %s at %s", op.Object, op.To), nil
 }

@@ -107,6 +107,8 @@ func TestATokenChangesOnlyAfterACallThatDefinitelyStartedNothing(t *testing.T) {
 		{fake.ErrThrottled, run.Requested, 1},
 		{fake.ErrServer, run.Requested, 1},
 		{context.DeadlineExceeded, run.Requested, 1},
+		{context.Canceled, run.Requested, 1},
+		{fake.Error{Code: "UnreadableReply", Status: 200}, run.Requested, 1},
 	} {
 		t.Run(tt.err.Error(), func(t *testing.T) {
 			forEachUpdate(t, func(t *testing.T, f *fixture, call string) {
