@@ -90,8 +90,8 @@ func TestWorkloadChecksFireAndNearMissesDoNot(t *testing.T) {
 	const codes = "BlockingBudget OverlappingBudgets SingleReplica BarePod LocalData ToleratesEverything DeadWebhook"
 	same(t, findings(t, cli, 3, codes, "--version", "1.33", "--exclude", "spared"),
 		"blocker BarePod pod default/bare",
-		"blocker BlockingBudget PodDisruptionBudget shop/all",
-		"blocker BlockingBudget PodDisruptionBudget shop/never",
+		"blocker BlockingBudget budget shop/all",
+		"blocker BlockingBudget budget shop/never",
 		"blocker DeadWebhook webhook dead.example.com",
 		"blocker OverlappingBudgets ReplicaSet shop/doubled",
 		"warning DeadWebhook webhook elsewhere.example.com",
@@ -99,7 +99,7 @@ func TestWorkloadChecksFireAndNearMissesDoNot(t *testing.T) {
 		"warning ToleratesEverything ReplicaSet shop/clingy")
 	same(t, findings(t, cli, 3, "BarePod LocalData BlockingBudget", "--version", "1.33", "--exclude", "spared",
 		"--set", "Nodes.Drain={BarePods: Evict, LocalData: Refuse}", "--waive", "BlockingBudget"),
-		"blocker LocalData ReplicaSet shop/cache", "waived BlockingBudget PodDisruptionBudget shop/all", "waived BlockingBudget PodDisruptionBudget shop/never")
+		"blocker LocalData ReplicaSet shop/cache", "waived BlockingBudget budget shop/all", "waived BlockingBudget budget shop/never")
 	for request := range watcher.Report(t).Requests {
 		if request.Verb != "list" && request.Verb != "get" && request.Resource != "selfsubjectaccessreviews" {
 			t.Errorf("plan made the request %v", request)

@@ -76,8 +76,8 @@ func (s *Survey) checkEviction(found report, p *cluster.Pod, drainer plan.Kind, 
 			fmt.Sprintf("two PodDisruptionBudgets select it, %s and %s, and Kubernetes evicts no such pod", covering[0], covering[1]),
 			"change the selector of one of them")
 	case len(covering) == 1 && p.Ready && neverAllows(covering[0]):
-		found.Add(finding.BlockingBudget, severity, "PodDisruptionBudget "+covering[0].String(),
-			fmt.Sprintf("it needs all %d of its pods at all times, so it always allows 0 disruptions", covering[0].Status.ExpectedPods),
+		found.Add(finding.BlockingBudget, severity, "budget "+covering[0].String(),
+			fmt.Sprintf("this PodDisruptionBudget needs all %d of its pods at all times, so it always allows 0 disruptions", covering[0].Status.ExpectedPods),
 			"add a replica, lower its minAvailable or raise its maxUnavailable")
 	case alone:
 		found.Add(finding.SingleReplica, finding.Warning, workloadOf(p), "it has one pod, and is down while that moves", "add a replica if that matters")

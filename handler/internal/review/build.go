@@ -13,7 +13,7 @@ func (r *Reviewer) build(ctx context.Context, in plan.Input) (plan.Plan, error) 
 	if r.held(in.Snapshot) {
 		return plan.Plan{}, nil
 	}
-	resolver := resolve.Resolver{Images: r.AWS.Images, StackOwns: r.stackOwns, Reread: !r.Record.Run.Checked}
+	resolver := resolve.Resolver{Images: r.AWS.Images.ReadOnce(), StackOwns: r.stackOwns, Reread: !r.Record.Run.Checked}
 	targets, missing, err := resolver.Targets(ctx, in)
 	r.Record.Targets = targets // Also after an error, so that a throttled run gets further each time.
 	if err != nil {
