@@ -12,6 +12,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
 )
 
 const (
@@ -166,5 +167,25 @@ func TestCleanupWaitsOutAKilledApply(t *testing.T) {
 		return cleanup.Wait()
 	}))
 	contains(t, printed, "waiting*apply*expire*done")
+	a.expectUndone(t)
+}
+
+func TestADeleteWaitsForAKilledApplyToExpireAndUndoesIt(t *testing.T) {
+	a := start(t, laggingGroup+"\nsteps: [upgrade: {Version: '1.33'}]")
+	apply := a.Command(strings.Fields(rollGroup)...)
+	a.slowDownAtSurge()
+	a.fromSurge(func(journal.Entry) { _ = apply.Process.Kill() })
+	must(t, a.Serve(func() error {
+		if err := a.launch(apply); err != nil {
+			return err
+		}
+		_ = apply.Wait() // It is killed.
+		return nil
+	}))
+
+	a.Clock.Speed = nil
+	step, err := scenario.ParseStep("{delete: true, expect: {within: 10m}}")
+	must(t, err)
+	must(t, a.Step(step))
 	a.expectUndone(t)
 }
