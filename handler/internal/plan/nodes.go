@@ -95,7 +95,10 @@ func (b *builder) checkKubelets(roll Roll) {
 	case next <= b.Properties.Version && next-roll.Lowest > minor.KubeletSkew:
 		b.findings.Add(finding.KubeletSkew, finding.Blocker, roll.String(),
 			fmt.Sprintf("it should run %s but has kubelets on %s, which support a control plane up to %s", roll.To, roll.Lowest, roll.Lowest+minor.KubeletSkew), fix)
+	default:
+		return
 	}
+	b.rollMissed = true
 }
 
 // selfManaged is an Auto Scaling group's step, or none if there is nothing to do.

@@ -47,6 +47,8 @@ type Plan struct {
 	Targets Targets
 	// Baking is the least time that the health gate adds.
 	Baking time.Duration
+	// RollMissed means that one of Findings is about a finished roll whose nodes run another version than it was for.
+	RollMissed bool
 }
 
 // Build makes the plan. This is the order of an upgrade.
@@ -75,10 +77,11 @@ func Build(in Input) Plan {
 
 func (b *builder) plan() Plan {
 	return Plan{
-		Stages:   b.stages,
-		Findings: b.findings,
-		Targets:  b.Targets,
-		Baking:   time.Duration(bakes(b.stages)) * b.Properties.HealthGate.Bake(),
+		Stages:     b.stages,
+		Findings:   b.findings,
+		Targets:    b.Targets,
+		RollMissed: b.rollMissed,
+		Baking:     time.Duration(bakes(b.stages)) * b.Properties.HealthGate.Bake(),
 	}
 }
 
@@ -95,6 +98,8 @@ type builder struct {
 	addons []addon.Addon
 	sets   []NodeSet
 	rolls  []Roll
+
+	rollMissed bool
 }
 
 func newBuilder(in Input) *builder {

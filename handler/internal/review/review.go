@@ -3,6 +3,7 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -106,14 +107,24 @@ func (r *Reviewer) Prepare(ctx context.Context, controlPlane cluster.ControlPlan
 // Plan builds the plan, and refuses one that is known to fail. The first plan of a run goes through preflight.
 func (r *Reviewer) Plan(ctx context.Context, view observe.View) (p plan.Plan, _ plan.Input, err error) {
 	if r.Record.Run.Checked {
-		p, err = r.build(ctx, r.input(view.Snapshot))
-		if err == nil {
-			err = p.Findings.Waive(r.Request.Properties.Preflight.Waive).Err()
-		}
+		p, err = r.laterPlan(ctx, view)
 	} else {
 		p, err = r.firstPlan(ctx, view)
 	}
 	return p, r.input(view.Snapshot), err
+}
+
+func (r *Reviewer) laterPlan(ctx context.Context, view observe.View) (plan.Plan, error) {
+	p, err := r.build(ctx, r.input(view.Snapshot))
+	if err != nil {
+		return p, err
+	}
+	blockers := p.Findings.Waive(r.Request.Properties.Preflight.Waive).Err()
+	if blockers != nil && p.RollMissed {
+		// The request was valid: only its nodes show what a custom AMI contains.
+		return p, fmt.Errorf("%w: %w", failure.New(failure.NotStabilized, "a roll did not bring its nodes to their version"), blockers)
+	}
+	return p, blockers
 }
 
 func (r *Reviewer) firstPlan(ctx context.Context, view observe.View) (plan.Plan, error) {

@@ -6,4 +6,4 @@ cluster: { version: 1.32, access: true, nodegroups: { apps: { size: 1, launchTem
 steps:
   - upgrade: { Version: "1.32", Nodes: { Groups: [{ Name: apps, ImageParameter: "/images/{version}" }] } }
   - upgrade: { Version: "1.34", Nodes: { Groups: [{ Name: apps, ImageParameter: "/images/{version}" }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [node group apps, KubeletSkew], never: [control-plane 1.34] }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: NotStabilized, reason: [node group apps, KubeletSkew], never: [control-plane 1.34] }

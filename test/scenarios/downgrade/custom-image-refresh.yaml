@@ -12,4 +12,4 @@ steps:
     expect: { status: Complete, changes: [] }
   - outside: { parameters: { /images/1.32: ami-10000032 } }
   - upgrade: { Version: "1.32", NodeRefresh: second, Nodes: { Groups: [{ Name: apps, ImageParameter: "/images/{version}" }] } }
-    expect: { status: Complete, changes: [nodegroup apps], nodegroups: { apps: 1.32 * ami-10000032 } }
+    expect: { status: Complete, changes: [launch-template apps, nodegroup apps], nodegroups: { apps: 1.32 * ami-10000032 } }
