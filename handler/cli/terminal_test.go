@@ -38,7 +38,7 @@ func TestTextFromOutsideIsEscapedForEachFormat(t *testing.T) {
 }
 
 func TestOnlyYesConfirms(t *testing.T) {
-	for answer, want := range map[string]bool{"y\n": true, " YES \r\n": true, "y": true, "": false, "\n": false, "no\ny\n": false, "yesterday\n": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "  y  ": true, "y": true, "": false, "\n": false, "no\ny\n": false, "yesterday\n": false} {
 		term, _ := newTerminal(formatText)
 		term.stdin = strings.NewReader(answer)
 		if err := term.confirm(t.Context(), "Apply?"); (err == nil) != want {

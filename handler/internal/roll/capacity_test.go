@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
@@ -24,6 +25,15 @@ func TestCapacityThatHasJustBeenFilledIsNotRemoved(t *testing.T) {
 	f.aws.group = newFixture(t, group{old: "abc", pending: "a"}, "1").group
 	f.must(f.notes().cancelLaunches(t.Context()))
 	f.wantChanges()
+}
+
+func TestAnUndoIsRetriedIfSurgeHasJustBeenFilled(t *testing.T) {
+	f := newFixture(t, group{old: "abc", surge: 1, unfilled: 1}, "1")
+	f.aws.group = newFixture(t, group{old: "abc", pending: "a"}, "1").group
+	left, err := Undo(t.Context(), f.roll.Client, f.roll.Kube, f.group)
+	if !cloud.Transient(err) || left.Capacity > 0 || !f.group.Changed() {
+		t.Errorf("error: %v; surplus: %+v; tags: %v", err, left, f.group.Tags)
+	}
 }
 
 func TestTheUsersMaximumSurvivesSeveralResizes(t *testing.T) {

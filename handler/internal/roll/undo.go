@@ -3,6 +3,7 @@ package roll
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/asg"
@@ -64,6 +65,10 @@ func restoreTemplates(ctx context.Context, c asg.Client, g *cluster.ScalingGroup
 func removeEmptySurge(ctx context.Context, k *kube.Client, capacity *capacityTracker) error {
 	if err := capacity.cancelLaunches(ctx); err != nil {
 		return err
+	}
+	// Surge that was filled since the group was read can be neither cancelled nor judged empty.
+	if capacity.launched > cluster.Capacity(capacity.group.ActiveInstances()) {
+		return cloud.MarkTransient(fmt.Errorf("an instance of Auto Scaling group %s launched during the undo", capacity.group.Name))
 	}
 	launched := cluster.Select(capacity.group.Instances, capacity.launchedDuringRoll)
 	notReady := cluster.Select(launched, func(i *cluster.Instance) bool { return !i.Ready() })

@@ -202,5 +202,5 @@ func (r *Run) FailOperation(op *Operation, now time.Time) {
 
 // RequestToken is the token of an operation's call to EKS. A repeated call finds the same update.
 func (r *Run) RequestToken(op *Operation) string {
-	return Token(r.ID, op.Object.String(), op.To, strconv.Itoa(op.Attempt))
+	return Token(r.ID, op.Key().Object.String(), op.To, strconv.Itoa(op.Attempt))
 }

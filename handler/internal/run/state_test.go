@@ -45,7 +45,8 @@ func TestAFinishedHopNeverLowersTheVersionOfAnUpgrade(t *testing.T) {
 func TestANewClusterUnderAnOldNameHasNoProgress(t *testing.T) {
 	state, record := running(t)
 	state.Marked = &run.Connection{}
-	if state.SeeCluster(noon) || state.SeeCluster(noon) || record.Run == nil {
+	first := state.SeeCluster(noon)
+	if again := state.SeeCluster(noon); first || again || record.Run == nil {
 		t.Fatal("the same cluster counts as replaced")
 	}
 	if !state.SeeCluster(noon.Add(time.Hour)) || record.Run != nil || record.Targets.Version != 0 || state.Marked != nil {

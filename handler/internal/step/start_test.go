@@ -56,7 +56,7 @@ func TestAnUpdateStartsWithTheStepsTarget(t *testing.T) {
 			f.expect("")
 			want.ID = f.op.UpdateID
 			want.Status = types.UpdateStatusInProgress
-			want.Token = run.Token("run-1", f.op.Object.String(), f.op.To, "0")
+			want.Token = run.Token("run-1", f.op.String(), f.op.To, "0")
 			if diff := cmp.Diff([]*fake.Update{&want}, f.aws.Updates); diff != "" {
 				t.Error(diff)
 			}

@@ -83,7 +83,7 @@ func (t Tracker) recheckAddon(ctx context.Context, r *run.Run, op *run.Operation
 	failedFor := op.SeeFailure(t.Now())
 	switch a.Status {
 	case types.AddonStatusActive:
-		t.Log.Warn("the add-on is ACTIVE although its update failed", "object", op.Object.String(), "update", op.UpdateID, "failure", u.Failure)
+		t.Log.Warn("the add-on is ACTIVE although its update failed", "object", op.String(), "update", op.UpdateID, "failure", u.Failure)
 		r.Note(fmt.Sprintf("EKS marked the update of %s as failed, but it is ACTIVE on %s", op.Object, op.To))
 		u.Failure = ""
 	case types.AddonStatusDegraded, types.AddonStatusUpdating:

@@ -25,7 +25,7 @@ func (f *fixture) expectOutcome(want Outcome) {
 	if got != want || (err != nil) != (want == Failed) {
 		f.t.Fatalf("outcome %d with error %v, want %d", got, err, want)
 	}
-	if want == Failed && !strings.Contains(err.Error(), f.op.Object.String()) {
+	if want == Failed && !strings.Contains(err.Error(), f.op.String()) {
 		f.t.Errorf("%q does not name %s", err, f.op.Object)
 	}
 }

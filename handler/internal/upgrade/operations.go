@@ -24,7 +24,7 @@ func (r *Reconciler) pollUpdates(ctx context.Context) (anyEnded bool, failed err
 		case step.Succeeded:
 			r.Notify(r.State.FinishOperation(r.Record, op, r.Now()))
 		case step.Obsolete:
-			r.Log.Info("the update no longer matters", "object", op.Object.String(), "update", op.UpdateID)
+			r.Log.Info("the update no longer matters", "object", op.String(), "update", op.UpdateID)
 			op.Retry()
 		case step.Failed:
 			r.Record.Run.FailOperation(op, r.Now())
