@@ -204,7 +204,8 @@ func (d Drainer) listPods(ctx context.Context, n *nodeDrain) error {
 	if err != nil {
 		return err
 	}
-	n.leaving, n.staying = nil, nil
+	n.leaving = nil
+	n.staying = nil
 	for _, p := range pods {
 		if mayStay(p, n.node, d.Clock.Now()) {
 			n.staying = append(n.staying, p)

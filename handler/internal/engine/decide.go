@@ -79,7 +79,7 @@ func decide(s situation) (spec.Work, error) {
 		case policy == spec.Downgrade && (lowered || s.unfinished.Downgrade):
 			return spec.Work{Downgrade: true}, nil
 		case !s.named.None():
-			return s.refuseLower("nodes and add-ons do not change while it is")
+			return s.refuseLower("nodes and add-ons cannot be changed until the two are equal")
 		}
 		return spec.Work{}, nil
 
@@ -90,7 +90,7 @@ func decide(s situation) (spec.Work, error) {
 			return spec.Work{}, nil
 		case !raised:
 			return spec.Work{}, failure.New(failure.InvalidRequest,
-				"the control plane runs %s, below Version %s, and nodes and add-ons do not change while it does. %s", s.live, want, upgradeAgain(s.live, want))
+				"the control plane runs %s, below Version %s, and nodes and add-ons cannot be changed until the two are equal. %s", s.live, want, upgradeAgain(s.live, want))
 		case !s.desired.Scope.ControlPlane():
 			return spec.Work{}, failure.New(failure.InvalidRequest,
 				"Version %s is above the control plane's %s, and nodes never go first: make this resource depend on one with Scope ControlPlane", want, s.live)

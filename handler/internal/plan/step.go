@@ -16,7 +16,7 @@ type Stage struct {
 	Steps []Step
 	// Limit is how many steps may be under way at once.
 	Limit int
-	// Gated steps start only while the health gate is open.
+	// Gated steps start only while the health gate is open. Other gates are asked for every stage.
 	Gated bool
 	// Temporary lists what is changed for the stage's sake, and undone afterwards.
 	Temporary []TemporaryChange

@@ -24,7 +24,7 @@ func (r *Roll) replace(ctx context.Context) (Status, error) {
 	case r.missingCapacity() > 0:
 		return Status{Waiting: fmt.Sprintf("new nodes to be Ready (%d old left)", len(r.old))}, nil
 	case r.Paused && unfinished:
-		return Status{Waiting: "the health gate"}, nil
+		return Status{Waiting: "its next batch to be allowed"}, nil
 	case len(r.old) > 0:
 		return Status{Waiting: "one more new node, to make room"}, r.addRoom(ctx, chosen.unschedulablePod)
 	case r.mustBalanceZones():

@@ -81,7 +81,7 @@ type Run struct {
 	Operations []*Operation  `json:"operations,omitempty"`
 }
 
-// Open reports whether the run has not ended. A nil run has.
+// Open reports whether the run has yet to end. A nil run is not open.
 func (r *Run) Open() bool { return r != nil && (r.Status == Running || r.Status == HandedOver) }
 
 // Live reports whether the run is open and has not expired.

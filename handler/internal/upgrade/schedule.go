@@ -9,8 +9,9 @@ import (
 
 // slots is which steps of a stage get to run.
 type slots struct {
-	// due lists the steps to work on. Those that have begun come first, and are begun in number.
-	due   []plan.Step
+	// due lists the steps to work on. Those that have begun come first.
+	due []plan.Step
+	// begun counts those.
 	begun int
 	// busy lists the objects that EKS is updating without a recorded update of the run.
 	busy []plan.Object
