@@ -124,6 +124,12 @@ func (r *runner) open(ctx context.Context, controlPlane cluster.ControlPlane) (O
 	if manual := r.lease.Manual; r.Manual == nil && manual != nil && manual.Run.Open() && !work.None() {
 		manual.Stop() // The stack is the source of truth.
 	}
+	if recordWasLost := r.Cursor.Run != "" && r.record.Run == nil; recordWasLost && !work.None() {
+		// The temporary changes are this request's own. To undo them would be to make them twice.
+		r.beginRun(work, controlPlane)
+		r.own.Inherit(r.Now())
+		return r.start(ctx, controlPlane)
+	}
 	// A failure to undo is reported. It must not keep every later request from running.
 	undone, err := r.undo(ctx, r.lease.State, undo.Options{Own: r.record.Run})
 	if r.retryable(err, stopPatience) {
@@ -140,8 +146,13 @@ func (r *runner) open(ctx context.Context, controlPlane cluster.ControlPlane) (O
 	}
 
 	r.beginRun(work, controlPlane)
+	return r.start(ctx, controlPlane)
+}
+
+// start gives a run that has just begun its first turn.
+func (r *runner) start(ctx context.Context, controlPlane cluster.ControlPlane) (Outcome, error) {
 	r.Cursor.Polling = false
-	r.Log.Info("run started", "run", r.own.ID, "from", controlPlane.Version, "to", r.properties.Version, "work", work)
+	r.Log.Info("run started", "run", r.own.ID, "from", controlPlane.Version, "to", r.properties.Version, "work", r.own.Work)
 	return r.reconcile(ctx, controlPlane)
 }
 

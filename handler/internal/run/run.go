@@ -45,6 +45,8 @@ type Run struct {
 	// Code and Reason say why a run failed.
 	Code   failure.Code `json:"code,omitempty"`
 	Reason string       `json:"reason,omitempty"`
+	// Inherited means that the run goes on with the changes of one whose record was lost.
+	Inherited bool `json:"inherited,omitempty"`
 	// Seen is the last invocation. Waiting is what that waited for, in a stage that began at StageSince.
 	Seen       time.Time `json:"seen,omitzero"`
 	Waiting    string    `json:"waiting,omitempty"`
@@ -92,7 +94,7 @@ func (r *Run) Scope() spec.Scope { return r.Properties.Identifier().Scope }
 
 // Acted reports whether the run may have changed the cluster.
 func (r *Run) Acted() bool {
-	return slices.ContainsFunc(r.Operations, func(op *Operation) bool { return !op.Called.IsZero() || !op.Began.IsZero() })
+	return r.Inherited || slices.ContainsFunc(r.Operations, func(op *Operation) bool { return !op.Called.IsZero() || !op.Began.IsZero() })
 }
 
 // Heartbeat notes an invocation, which keeps the run from expiring.
@@ -101,6 +103,12 @@ func (r *Run) Heartbeat(now time.Time) {
 	if len(r.in(Updating, InProgress, Ended)) > 0 {
 		r.TargetsBefore = nil
 	}
+}
+
+// Inherit makes a new run answer for the changes of one whose record was lost. The last may have been just now.
+func (r *Run) Inherit(now time.Time) {
+	r.Inherited = true
+	r.NoteChange(now)
 }
 
 // HandOver leaves a running run to the next resource of a chain.
