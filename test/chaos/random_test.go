@@ -57,8 +57,8 @@ func (d dice) outside(live *journal.Cluster, version minor.Version) string {
 	return d.one(choices...)
 }
 
-func (d dice) step(live *journal.Cluster, gate string) string {
-	version := min(live.Version+minor.Version(d.IntN(4))-1, 34)
+func (d dice) step(live *journal.Cluster, gate string) (source string, version minor.Version) {
+	version = min(live.Version+minor.Version(d.IntN(4))-1, 34)
 	properties := d.some(4, fmt.Sprint("NodeRefresh: r", d.IntN(3)), "Addons: {Version: Latest}", "Nodes: {MaxParallelGroups: 3, Surge: 2, JoinTimeoutMinutes: 3}",
 		"OnLowerVersion: "+d.one("Fail", "Hold", "Downgrade"), "Fleet: {Name: prod}", "TimeoutMinutes: "+d.one("5", "600", "600", "soon"))
 	fault := fmt.Sprintf(`faults: [{call: "%s", kind: %s, for: %dm}]`, d.one("eks:*", "dynamodb:*", "autoscaling:*", "ec2:*", "ssm:*", "cloudformation:*", "cloudwatch:*"),
@@ -68,7 +68,7 @@ func (d dice) step(live *journal.Cluster, gate string) string {
 		fmt.Sprintf(`{%s, crashes: [{call: "*", nth: %d, kind: %s}]}`, d.moment(), 1+d.IntN(40), d.one("kill-before", "kill-after", "repeat", "twice")))
 	mishap := d.some(5, fmt.Sprintf("{of: %s, fail: Unknown, takes: 1m}", d.one("control-plane", "addon", "nodegroup")))
 	return fmt.Sprintf("upgrade: {Version: %q, %s%s}\nfails: [%s]\nwhen: [%s]\nupdates: [%s]\nexpect: {stack: UPDATE*_COMPLETE}",
-		version, gate, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", "))
+		version, gate, properties, d.some(4, "Sibling"), triggers, strings.TrimPrefix(mishap+`, {of: "*", takes: 1m}`, ", ")), version
 }
 
 // A seed fixes the story, so a failure comes again with -run and its seed's name.
@@ -106,8 +106,13 @@ func TestNoStackIsEverWedgedAndACleanRedeployConverges(t *testing.T) {
 			play(`upgrade: {Version: "1.31"}`)
 			// A story keeps its gate, so that a bake can reach from one deploy into the next.
 			gate := d.one("", "HealthGate: {Alarms: [errors]}, ", "HealthGate: {Alarms: [errors], BakeMinutes: 3}, ")
+			declared := minor.Version(31)
 			for range 4 {
-				play(d.step(p.Snapshot("shop"), gate))
+				step, version := d.step(p.Snapshot("shop"), gate)
+				play(step)
+				if p.Stacks.Latest("shop").Status == "UPDATE_COMPLETE" {
+					declared = version
+				}
 				// The time of the last change is lost with the record.
 				if err := checkGate(p); err != nil && !strings.Contains(story.String(), "loseRecords") {
 					t.Fatalf("%v\n%s\n%v", options.Unsure, story.String(), err)
@@ -115,7 +120,13 @@ func TestNoStackIsEverWedgedAndACleanRedeployConverges(t *testing.T) {
 			}
 			play("outside: {mended: true, alarms: {errors: OK}}")
 			play("wait: 1h")
-			play(fmt.Sprintf("upgrade: {Version: %q, Nodes: {Surge: 100%%}}\nupdates: [{of: '*', takes: 1m}]\nexpect: {status: Complete}", p.Snapshot("shop").Version+1))
+			const redeploy = "upgrade: {Version: %q, Nodes: {Surge: 100%%}}\nupdates: [{of: '*', takes: 1m}]\nexpect: {status: Complete}"
+			live := p.Snapshot("shop").Version
+			// After a downgrade was rolled back, the stack has the next Version already, and that starts nothing (P3).
+			if declared == live+1 {
+				play(fmt.Sprintf(redeploy, live))
+			}
+			play(fmt.Sprintf(redeploy, live+1))
 		})
 	}
 }
