@@ -163,9 +163,13 @@ linters:
           deny: [{ pkg: *store }, { pkg: *fleet }, { pkg: *aws }]
         # The simulator must be able to disagree with the product.
         simulator:
-          files: ["**/test/internal/**"]
+          files: ["**/internal/sim/**", "**/test/internal/**"]
           list-mode: lax
           deny: *handler
+        product:
+          files: ["**/handler/**"]
+          list-mode: lax
+          deny: [{ pkg: github.com/eks-upgrade/eks-upgrade/internal/sim, desc: the handler has no simulator mode }]
   exclusions:
     presets: [std-error-handling]
 formatters:

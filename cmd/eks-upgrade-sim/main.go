@@ -7,14 +7,14 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/eks-upgrade/eks-upgrade/test/sim"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cli"
 )
 
 // version is set by the build.
 var version = "development"
 
 func main() {
-	command := sim.Command()
+	command := cli.Command()
 	command.Version = version
 	err := command.Execute()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 )
 
 const (

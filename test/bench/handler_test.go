@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/iam"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
 )
 
 func BenchmarkUpdateThatAsksForNoWork(b *testing.B) {

@@ -10,10 +10,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 )
 
 const (

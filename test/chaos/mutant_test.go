@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 // mutant replaces from with to in a file under handler/internal. The scenario must then fail with caughtAs.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/unsure"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/unsure"
 )
 
 var seeds = flag.Int("seeds", 12, "how many random stories to play")

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 )
 
 // tally counts a sweep's cases. One can miss its call, since a machine that stalls moves the

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
 )
 
 // A self-managed group cannot be rolled without the Kubernetes API.

@@ -13,12 +13,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/eks"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 // smallCatalog has the kinds of add-on that AWS's catalog has. Each line is an add-on, a version,

@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/gateway"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 // account is a simulated one after a scenario, and the CLI in it.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 )
 
 const (

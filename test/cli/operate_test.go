@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/gateway"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 )
 
 // person runs the CLI while simulated time stands still. The output of a command that fails is its error.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/gateway"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 )
 
 func TestAPlanByNameWarnsOfTheStacksSettings(t *testing.T) {

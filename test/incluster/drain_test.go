@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

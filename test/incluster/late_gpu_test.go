@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

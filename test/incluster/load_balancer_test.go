@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 )
 
 // A network load balancer with instance targets goes on sending to a node for five minutes after

@@ -12,8 +12,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 )
 
 var (

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

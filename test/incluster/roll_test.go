@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

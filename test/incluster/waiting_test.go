@@ -8,8 +8,8 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

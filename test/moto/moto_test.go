@@ -26,15 +26,15 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	simulated "github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
+	simulated "github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	machines "github.com/eks-upgrade/eks-upgrade/internal/sim/ec2"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	machines "github.com/eks-upgrade/eks-upgrade/test/internal/ec2"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/minor"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // objects adds to the simulator's API server the kinds that the product annotates, and one pod.

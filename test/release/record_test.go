@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
 )
 

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
 )
 
 // story is a scenario that a release has played, and the moments at which the current build takes over.

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
 )
 

@@ -7,16 +7,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/eks"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/invoke"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/promise"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/promise"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 // fleet is clusters on 1.32, each with a stack of the shipped example. The last one is the canary.

@@ -11,14 +11,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/gateway"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/iam"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 func TestTheProviderStackInstallsEitherFrontEndOrBothAndKeepsItsTable(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 )
 
 // The cluster must stay as it is here, since the first release stored its state for this one. See also test/release.

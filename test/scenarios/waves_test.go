@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/eks"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/promise"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/cloudformation"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/eks"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/promise"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/template"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 )
 
 // waves is clusters on 1.32 whose stacks differ. Each has one managed group, of its own name.

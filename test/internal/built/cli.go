@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // CLI is the built eks-upgrade, as an administrator of a simulated account.

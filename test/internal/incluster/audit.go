@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

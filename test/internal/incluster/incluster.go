@@ -14,11 +14,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	shipped "github.com/eks-upgrade/eks-upgrade/template"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/scenario"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/iam"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/invoke"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
 )
 
 // Killer ends the handler's process at a moment that is not one of its calls to AWS.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // Ports and signatures differ from one simulation to the next, so a recording has placeholders for them.

@@ -8,14 +8,14 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/pattern"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/iam"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/invoke"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // Moment is a place at which to save the table: just before a call, just after one, or else at the

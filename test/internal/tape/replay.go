@@ -10,16 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/ami"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/clock"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/gateway"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/iam"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/invoke"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/journal"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/lambda"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/ami"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/gateway"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/iam"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/invoke"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // Replay stands in for the recorded build up to a moment. It then puts in that moment's table,

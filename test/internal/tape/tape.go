@@ -12,10 +12,10 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/eks-upgrade/eks-upgrade/test/internal/kubernetes"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/serverless"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/wire"
-	"github.com/eks-upgrade/eks-upgrade/test/internal/world"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/serverless"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // Table is the name of the state table.

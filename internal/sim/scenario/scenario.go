@@ -1,0 +1,179 @@
+// Package scenario reads and plays stories of the form: this cluster, this stack update, this
+// fault; then this outcome. docs/simulator.md describes the files.
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/unsure"
+)
+
+const maxFileSize = 1 << 20
+
+// Scenario is one file.
+type Scenario struct {
+	About string `yaml:"about"`
+	// StartTime is when the simulated clock starts.
+	StartTime time.Time `yaml:"start"`
+	// Unsure lists the switches to play both ways, and Assume those that are always on.
+	Unsure []unsure.Switch `yaml:"unsure"`
+	Assume []unsure.Switch `yaml:"assume"`
+	// Nested puts the built-in stack's Upgrade resource into a nested stack.
+	Nested bool `yaml:"nested"`
+	// Only names the one front end that the scenario is for, if it is not for both.
+	Only FrontEnd `yaml:"only"`
+	// DeliverTwice delivers each of the custom resource's requests and messages twice.
+	DeliverTwice bool `yaml:"deliverTwice"`
+	// Exports are those of stacks that the scenario does not deploy.
+	Exports map[string]string `yaml:"exports"`
+	// Outside is what exists before the first step.
+	Outside `yaml:",inline"`
+	Steps   []Step `yaml:"steps"`
+
+	dir string
+}
+
+// FrontEnd is one of the two ways in which CloudFormation reaches the engine.
+type FrontEnd string
+
+// The front ends.
+const (
+	Registry FrontEnd = "registry"
+	Custom   FrontEnd = "custom"
+)
+
+// Admits reports whether something that is only for f runs on another. The zero value is for all.
+func (f FrontEnd) Admits(other FrontEnd) bool { return f == "" || f == other }
+
+// UnmarshalYAML accepts the two names only.
+func (f *FrontEnd) UnmarshalYAML(node *yaml.Node) error {
+	*f = FrontEnd(node.Value)
+	return oneOf("only", *f, []FrontEnd{Registry, Custom})
+}
+
+// Step is one action, what goes wrong during it, and what must come of it.
+type Step struct {
+	Say string `yaml:"say"`
+	// If plays the step only while one of the switches is on.
+	If    []unsure.Switch `yaml:"if"`
+	Only  FrontEnd        `yaml:"only"`
+	Stack string          `yaml:"stack"`
+
+	Upgrade  template.Map  `yaml:"upgrade"`
+	Deploy   *Deployment   `yaml:"deploy"`
+	RollBack *RollBack     `yaml:"rollBack"`
+	Delete   bool          `yaml:"delete"`
+	Drift    *template.Map `yaml:"drift"`
+	Outside  *Outside      `yaml:"outside"`
+	Wait     time.Duration `yaml:"wait"`
+
+	DisableRollback bool `yaml:"disableRollback"`
+	// Express deploys in that mode, and RevertDrift with a drift-aware change set.
+	Express     bool `yaml:"express"`
+	RevertDrift bool `yaml:"revertDrift"`
+	Trouble     `yaml:",inline"`
+	Expect      Expect `yaml:"expect"`
+	// ExpectIf replaces Expect while a switch is on.
+	ExpectIf map[unsure.Switch]Expect `yaml:"expectIf"`
+}
+
+// Deployment is a template to deploy. Without Template it is the stack's last one, patched further.
+type Deployment struct {
+	Template   string            `yaml:"template"`
+	Parameters map[string]string `yaml:"parameters"`
+	// Uploaded gives the file behind each nested stack's URL that ends in a key.
+	Uploaded map[string]string `yaml:"uploaded"`
+	Patch    template.Map      `yaml:"patch"`
+	Remove   []string          `yaml:"remove"`
+	Import   map[string]string `yaml:"import"`
+}
+
+// RollBack is rollback-stack or continue-update-rollback.
+type RollBack struct {
+	Skip []string `yaml:"skip"`
+}
+
+// Load reads a scenario file.
+func Load(path string) (*Scenario, error) {
+	source, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s, err := Parse(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	s.dir = filepath.Dir(path)
+	return s, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(source) > maxFileSize {
+		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
+	}
+	return source, err
+}
+
+// Parse reads a scenario. A key that it does not know is an error.
+func Parse(source []byte) (*Scenario, error) {
+	var s Scenario
+	if err := decode(source, &s); err != nil {
+		return nil, err
+	}
+	for i, step := range s.Steps {
+		if err := step.validate(); err != nil {
+			return nil, fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	return &s, nil
+}
+
+func decode[T Scenario | Step](source []byte, into *T) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(into); errors.Is(err, io.EOF) {
+		return errors.New("the file is empty")
+	} else if err != nil {
+		return err
+	}
+	var more yaml.Node
+	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {
+		return errors.New("a file holds one scenario, and this one goes on after it")
+	}
+	return nil
+}
+
+// ParseStep reads one step, for tests that do something of their own between steps.
+func ParseStep(source string) (step Step, _ error) {
+	if err := decode([]byte(source), &step); err != nil {
+		return step, err
+	}
+	return step, step.validate()
+}
+
+func (s Step) validate() error {
+	actions := []bool{s.Upgrade != nil, s.Deploy != nil, s.RollBack != nil, s.Delete, s.Drift != nil, s.Outside != nil, s.Wait > 0}
+	if given := slices.DeleteFunc(actions, func(given bool) bool { return !given }); len(given) != 1 {
+		return errors.New("give exactly one of upgrade, deploy, rollBack, delete, drift, outside and wait")
+	}
+	return s.Trouble.validate()
+}
+
+// Variants lists the settings that the scenario must pass under.
+func (s *Scenario) Variants() []unsure.Settings { return unsure.Combinations(s.Unsure, s.Assume) }

@@ -1,0 +1,46 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+)
+
+// narrate prints the journal as it grows, in simulated time.
+func (p *Player) narrate(verbose bool) {
+	p.Journal.Watch(func(entry journal.Entry) {
+		var text string
+		switch e := entry.(type) {
+		case journal.Event:
+			text = fmt.Sprintf("%-12s %s  %s", cmp.Or(e.Resource, e.Stack), e.Status, e.Reason)
+		case *journal.Change:
+			text = fmt.Sprintf("%-12s → %s", "", e.Line())
+		case journal.Pause, journal.Resume, journal.Approval:
+			text = fmt.Sprintf("%-12s %s", "a person", e.Line())
+		case journal.Log, *journal.BusEvent:
+			if verbose {
+				text = e.Line()
+			}
+		case *journal.Call:
+			if verbose && e.Error != "" {
+				text = e.Line() + ": " + e.Error
+			}
+		}
+		if text != "" {
+			fmt.Fprintf(p.story, "%s  %s\n", p.Clock.Now().Format("15:04:05"), printable(strings.TrimRight(text, " ")))
+		}
+	})
+}
+
+// printable keeps a scenario's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
