@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/printable"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/promise"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/unsure"
@@ -106,7 +107,7 @@ func (p *Player) Step(step Step) error {
 		}
 	}
 	if step.Say != "" {
-		fmt.Fprintf(p.story, "\n%s\n", printable(step.Say))
+		fmt.Fprintf(p.story, "\n%s\n", printable.Text(step.Say))
 	}
 	return p.Run(func(process *clock.Process) error {
 		t := &turn{Player: p, stack: cmp.Or(step.Stack, defaultName), optional: map[*pattern.Rule]bool{}}

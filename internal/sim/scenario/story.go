@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/printable"
 )
 
 // narrate prints the journal as it grows, in simulated time.
@@ -30,17 +30,7 @@ func (p *Player) narrate(verbose bool) {
 			}
 		}
 		if text != "" {
-			fmt.Fprintf(p.story, "%s  %s\n", p.Clock.Now().Format("15:04:05"), printable(strings.TrimRight(text, " ")))
+			fmt.Fprintf(p.story, "%s  %s\n", p.Clock.Now().Format("15:04:05"), printable.Text(strings.TrimRight(text, " ")))
 		}
 	})
-}
-
-// printable keeps a scenario's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
