@@ -206,6 +206,9 @@ func (s *Service) Group(name string) *Group {
 	return nil
 }
 
+// Name is the group's name.
+func (g *Group) Name() string { return g.name }
+
 // Resize is someone else's change of the desired capacity, by a difference. Auto Scaling picks any victims.
 func (g *Group) Resize(by int) {
 	g.desired, g.theirs.desired = g.desired+by, g.theirs.desired+by

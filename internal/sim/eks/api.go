@@ -27,6 +27,9 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 		run := func() (any, error) { return s.describeAddonConfiguration(r) }
 		return &wire.Operation{Action: "DescribeAddonConfiguration", Resource: "*", Target: r.Values.Get("addonName"), Run: run}, nil
 	}
+	if arn, tags := strings.CutPrefix(r.Path, "/tags/"); tags {
+		return s.prepareTagging(r, arn)
+	}
 	// The other paths are /clusters/NAME[/COLLECTION[/MEMBER[/VERB]]].
 	parts := strings.Split(r.RawPath, "/")
 	call := &clusterCall{service: s, request: r}

@@ -337,6 +337,7 @@ func (c *Cluster) Snapshot() *journal.Cluster {
 	}
 	for name, g := range c.groups {
 		state := journal.NodegroupState{Version: g.version, Kubelet: g.kubelet, Status: c.groupStatus(g), Release: g.release, Rolls: g.rolls, Size: g.size}
+		state.MaxUnavailable, state.Marks = g.config.limit(), g.marks()
 		if g.template != nil {
 			state.TemplateVersion, state.TemplateData = g.templateVersion.Number, g.templateVersion.Data
 		}

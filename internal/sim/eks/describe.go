@@ -72,8 +72,9 @@ func (c *Cluster) describeNodegroup(name string) (any, error) {
 		"nodegroupName": name, "nodegroupArn": g.arn, "clusterName": c.name, "createdAt": wire.Epoch(g.created),
 		"version": g.version.String(), "releaseVersion": g.release, "amiType": g.amiType, "status": c.groupStatus(g),
 		"subnets": c.subnets, "health": health(g.issue), "nodeRole": g.role,
-		"scalingConfig": wire.Object{"minSize": 0, "desiredSize": g.size, "maxSize": max(2*g.size, 1)},
-		"updateConfig":  wire.Object{"maxUnavailable": g.maxUnavailable},
+		"scalingConfig": wire.Object{"minSize": 0, "desiredSize": g.size, "maxSize": g.maxSize()},
+		"updateConfig":  g.config, "tags": g.tags,
+		"resources": wire.Object{"autoScalingGroups": []wire.Object{{"name": g.machines.Name()}}},
 	}
 	if len(g.instanceTypes) > 0 {
 		group["instanceTypes"] = g.instanceTypes

@@ -2,11 +2,8 @@ package eks
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
 )
 
 // A managed group has an Auto Scaling group of its own, with the cluster's tag. EKS's drains are
@@ -34,32 +31,4 @@ func (c *Cluster) swapMachines(name string, g *nodegroup) {
 		panic(err) // The name is new, and the image was found before.
 	}
 	old.Delete()
-}
-
-func (call *clusterCall) updateNodegroupConfig() (*wire.Operation, error) {
-	var in struct {
-		ScalingConfig      struct{ MinSize, MaxSize, DesiredSize *int }
-		ClientRequestToken string
-	}
-	err := call.request.Decode(&in)
-	call.group = call.member
-	return call.idempotent("UpdateNodegroupConfig", in.ClientRequestToken, func(c *Cluster) (*Update, error) {
-		g, err := c.nodegroup(call.group)
-		switch size := in.ScalingConfig.DesiredSize; {
-		case err != nil:
-			return nil, err
-		case size == nil:
-			return nil, wire.NotSimulated("an update of a node group that leaves its size")
-		case in.ScalingConfig.MaxSize != nil && *in.ScalingConfig.MaxSize < max(*size, 1):
-			return nil, invalidParameter("maxSize must be at least 1, and not below desiredSize")
-		case c.accepting() != nil || g.busy(c.service.Clock.Now()) || g.stuck != "":
-			return nil, inUse("Nodegroup %s cannot be updated as it is currently not in Active State", call.group)
-		default:
-			change := &journal.Change{By: call.request.By, Kind: journal.Nodegroup, Name: call.group, To: fmt.Sprint("size ", *size), Undrained: g.machines.Open()}
-			return c.start(&g.lifecycle, &Update{kind: "ConfigUpdate", takes: 30 * time.Second, change: change, apply: func() {
-				g.size = *size
-				g.machines.SetSize(*size)
-			}}), nil
-		}
-	}), err
 }

@@ -2,6 +2,7 @@ package eks
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,12 +21,16 @@ const customAMI = "CUSTOM"
 
 // NodegroupSpec describes a managed group to create.
 type NodegroupSpec struct {
-	Version        minor.Version `yaml:"version"`
-	AMIType        string        `yaml:"amiType"`
-	Release        string        `yaml:"release"`
-	Size           *int          `yaml:"size"`
-	MaxUnavailable int           `yaml:"maxUnavailable"`
-	InstanceTypes  []string      `yaml:"instanceTypes"`
+	Version       minor.Version `yaml:"version"`
+	AMIType       string        `yaml:"amiType"`
+	Release       string        `yaml:"release"`
+	Size          *int          `yaml:"size"`
+	InstanceTypes []string      `yaml:"instanceTypes"`
+	// MaxUnavailable is 1, unless it or MaxUnavailablePercentage is given.
+	MaxUnavailable           int               `yaml:"maxUnavailable"`
+	MaxUnavailablePercentage int               `yaml:"maxUnavailablePercentage"`
+	UpdateStrategy           string            `yaml:"updateStrategy"`
+	Tags                     map[string]string `yaml:"tags"`
 	// LaunchTemplate is a name. A template that holds an ImageId makes the group CUSTOM.
 	LaunchTemplate        string `yaml:"launchTemplate"`
 	LaunchTemplateVersion string `yaml:"launchTemplateVersion"`
@@ -38,17 +43,21 @@ type NodegroupSpec struct {
 type nodegroup struct {
 	lifecycle
 	nodes
-	amiType        string
-	template       *ec2.LaunchTemplate
-	size           int
-	maxUnavailable int
-	issue, role    string
-	instanceTypes  []string
-	machines       *autoscaling.Group
-	rolls          int
+	amiType       string
+	template      *ec2.LaunchTemplate
+	size          int
+	tags          map[string]string
+	issue, role   string
+	instanceTypes []string
+	machines      *autoscaling.Group
+	rolls         int
 	// stuck is a status in which EKS answers every update with 409, or empty.
 	stuck string
+	// theirConfig is the last that others have set, to judge the handler by.
+	config, theirConfig UpdateConfig
 }
+
+func (g *nodegroup) maxSize() int { return max(2*g.size, 1) }
 
 // nodes is what a group's instances run. They are replaced whenever it changes.
 type nodes struct {
@@ -66,11 +75,19 @@ func (c *Cluster) CreateNodegroup(name string, spec NodegroupSpec) (err error) {
 	}
 	g := &nodegroup{
 		lifecycle: lifecycle{arn: wire.ARN("eks", "nodegroup/"+c.name+"/"+name+"/"+s.newID()), created: now, ready: now.Add(spec.CreatingFor)},
-		amiType:   cmp.Or(spec.AMIType, "AL2023_x86_64_STANDARD"), size: 2, maxUnavailable: max(spec.MaxUnavailable, 1), issue: spec.Issue, role: spec.Role,
+		amiType:   cmp.Or(spec.AMIType, "AL2023_x86_64_STANDARD"), size: 2, issue: spec.Issue, role: spec.Role,
 	}
 	g.instanceTypes = spec.InstanceTypes
 	if spec.Size != nil {
 		g.size = *spec.Size
+	}
+	g.tags = map[string]string{}
+	maps.Copy(g.tags, spec.Tags)
+	g.config = spec.updateConfig()
+	g.theirConfig = g.config
+	// A spec has no maximum size to hold the number against.
+	if err := g.config.check(mostUnavailable); err != nil {
+		return err
 	}
 	if spec.LaunchTemplate != "" {
 		if g.template, err = s.EC2.LaunchTemplate("", spec.LaunchTemplate); err != nil {
@@ -175,15 +192,9 @@ type TemplateRef struct{ ID, Name, Version string }
 
 // UpdateNodegroup starts an update, which replaces every node unless nothing about them changes.
 func (c *Cluster) UpdateNodegroup(name string, in NodegroupUpdate, by *journal.Invocation) (*Update, error) {
-	g, err := c.nodegroup(name)
+	g, err := c.idleNodegroup(name)
 	if err != nil {
 		return nil, err
-	}
-	if err := c.accepting(); err != nil {
-		return nil, err
-	}
-	if g.busy(c.service.Clock.Now()) || g.stuck != "" {
-		return nil, inUse("Nodegroup %s cannot be updated as it is currently not in Active State", name)
 	}
 	next, err := c.nextNodes(g, in)
 	if err != nil {
@@ -204,7 +215,8 @@ func (c *Cluster) UpdateNodegroup(name string, in NodegroupUpdate, by *journal.I
 		u.code = "NodeCreationFailure"
 	}
 	if next != g.nodes {
-		u.takes += nodeTime * time.Duration((g.size+g.maxUnavailable-1)/g.maxUnavailable)
+		parallel := g.config.parallel(g.size)
+		u.takes += nodeTime * time.Duration((g.size+parallel-1)/parallel)
 		u.apply = func() {
 			if g.nodes, g.rolls = next, g.rolls+1; c.groups[name] == g && c.service.clusters[c.name] == c {
 				c.swapMachines(name, g)

@@ -42,6 +42,10 @@ type NodegroupState struct {
 	TemplateData    map[string]string
 	Size            int
 	Rolls           int // how often its nodes have been replaced
+	// MaxUnavailable is, for example, "1" or "25%".
+	MaxUnavailable string
+	// Marks describes the handler's temporary changes: an updateConfig other than the one that others set, and its tags.
+	Marks []string
 }
 
 // Line is, for example, "1.33 rolled 1 release 1.33.10-20260120 template 0 map[]".

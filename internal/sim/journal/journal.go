@@ -98,6 +98,8 @@ const (
 	Nodegroup      Kind = "nodegroup"
 	LaunchTemplate Kind = "launch-template"
 	ScalingGroup   Kind = "scaling-group"
+	// NodegroupConfig is a change of a managed group's updateConfig, to "max-unavailable 25% DEFAULT" for example.
+	NodegroupConfig Kind = "nodegroup-config"
 	// Instance is the termination of one.
 	Instance    Kind = "instance"
 	AccessEntry Kind = "access-entry"
