@@ -11,7 +11,7 @@ const (
 	blocker = "blocker"
 	info    = "info"
 
-	maxFindingsOfOneKind = 10
+	maxFindingsOfOneKind = 20
 )
 
 // rank orders severities from the worst. An unknown one comes first, so that it is not overlooked.

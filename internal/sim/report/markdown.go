@@ -14,8 +14,8 @@ func (r *Report) markdown() string {
 		fmt.Fprintf(&out.content, "\n> **%s**\n", awsOnly)
 	}
 	out.facts(slices.Concat(r.figures(), r.outcomes()))
-	for _, failures := range r.failureTables() {
-		out.table(failures.limit(maxFailures))
+	for _, play := range r.failures() {
+		out.table(failureTable(play).limit(maxFailures))
 	}
 	shown, more := shortFindings(r.Findings)
 	out.table(findingTable(shown))

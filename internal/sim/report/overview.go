@@ -32,10 +32,11 @@ func (r *Report) verdict() string {
 // figures are the upgrade's cost.
 func (r *Report) figures() []fact {
 	up := r.Upgrade
-	return []fact{
-		{"Duration", span(up.Duration) + " of simulated time"},
-		{"Nodes replaced", fmt.Sprintf("%d, with at most %d extra at a time", up.NodesReplaced, up.PeakExtraNodes)},
+	nodes := fmt.Sprintf("%d, with at most %d extra at a time", up.NodesReplaced, up.PeakExtraNodes)
+	if up.PeakExtraNodes == 0 {
+		nodes = fmt.Sprintf("%d, with no extra node", up.NodesReplaced)
 	}
+	return []fact{{"Duration", span(up.Duration) + " of simulated time"}, {"Nodes replaced", nodes}}
 }
 
 // outcomes are how the stack, the workloads and the rollback came through.
@@ -44,8 +45,8 @@ func (r *Report) outcomes() []fact {
 	if r.Fault != "" {
 		facts = append(facts, fact{"Fault", r.Fault})
 	}
-	facts = append(facts, r.Upgrade.outcomes()...)
 	facts = append(facts, fact{"Rollback", r.rollbackOutcome()})
+	facts = append(facts, r.Upgrade.outcomes()...)
 	if len(r.Findings) > 0 {
 		facts = append(facts, fact{"Findings", countFindings(r.Findings)})
 	}
@@ -73,7 +74,7 @@ func (p *Play) outcomes() []fact {
 func (r *Report) rollbackOutcome() string {
 	switch {
 	case r.Rollback != nil:
-		return r.Rollback.rollbackOutcome() + ", when the stack fails after the upgrade"
+		return r.Rollback.rollbackOutcome() + " (tested with a failure after the upgrade)"
 	case strings.Contains(r.Upgrade.StackStatus, "ROLLBACK"):
 		return r.Upgrade.rollbackOutcome()
 	default:
@@ -84,7 +85,7 @@ func (r *Report) rollbackOutcome() string {
 func (p *Play) rollbackOutcome() string {
 	switch {
 	case p.StackStatus != rollbackComplete:
-		return fmt.Sprintf("does not complete (%s)", p.StackStatus)
+		return "does not complete, and ends in " + p.StackStatus
 	case p.Version == "":
 		return "completes in " + span(p.Duration-p.RolledBackAt)
 	default:
@@ -105,7 +106,7 @@ func countWorkloads(workloads []Workload) string {
 			lacking++
 		}
 	}
-	text := fmt.Sprintf("%d of %d moved, %s had a time with no Ready pod", moved, len(workloads), orNone(down))
+	text := fmt.Sprintf("%d of %d moved, %s had no Ready pod for a time", moved, len(workloads), orNone(down))
 	if lacking > 0 {
 		text += fmt.Sprintf(", %d ended with fewer Ready pods", lacking)
 	}

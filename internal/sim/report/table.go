@@ -31,18 +31,28 @@ func (t table) limit(rows int) table {
 	return t
 }
 
-// failureTables leaves out a rollback that completes: its only failure is the one that the rehearsal added.
-func (r *Report) failureTables() []table {
-	tables := []table{failureTable("Failures", r.Upgrade.Failures)}
-	if r.Rollback != nil && r.Rollback.StackStatus != rollbackComplete {
-		tables = append(tables, failureTable("Failures when the stack fails after the upgrade", r.Rollback.Failures))
-	}
-	return tables
+// failures are the failed events of one play.
+type failures struct {
+	Title  string
+	Events []Failure
 }
 
-func failureTable(title string, failures []Failure) table {
-	t := table{Title: title, Header: []string{"At", "Resource", "Status", "Reason"}}
-	for _, f := range failures {
+// failures leaves out a rollback that completes: its failure is the one that the rehearsal added.
+func (r *Report) failures() []failures {
+	var plays []failures
+	if len(r.Upgrade.Failures) > 0 {
+		plays = append(plays, failures{"Failures", r.Upgrade.Failures})
+	}
+	rollbackFailed := r.Rollback != nil && r.Rollback.StackStatus != rollbackComplete
+	if rollbackFailed && len(r.Rollback.Failures) > 0 {
+		plays = append(plays, failures{"Failures in the rehearsal of the rollback", r.Rollback.Failures})
+	}
+	return plays
+}
+
+func failureTable(play failures) table {
+	t := table{Title: play.Title, Header: []string{"At", "Resource", "Status", "Reason"}}
+	for _, f := range play.Events {
 		t.Rows = append(t.Rows, []string{moment(f.At), f.Resource, f.Status, f.Reason})
 	}
 	return t
@@ -101,4 +111,24 @@ func (w Workload) impact() string {
 		parts = append(parts, fmt.Sprintf("had %d Ready at the start", w.ReadyBefore))
 	}
 	return strings.Join(parts, "; ")
+}
+
+func nodeTable(nodes []Node) table {
+	t := table{Title: "Nodes", Header: []string{"Node", "Group", "Zone", "Kubelet", "Launched", "Joined", "Cordoned", "Terminated"}}
+	for _, n := range nodes {
+		row := []string{n.Name, n.Group, n.Zone, n.Kubelet}
+		for _, at := range n.moments() {
+			cell := "-"
+			if at != nil {
+				cell = moment(*at)
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func (n Node) moments() []*Seconds {
+	return []*Seconds{n.Launched, n.Joined, n.Cordoned, n.Terminated}
 }

@@ -17,8 +17,8 @@ func (r *Report) text() string {
 	}
 	out.line("")
 	out.facts(slices.Concat(r.figures(), r.outcomes()))
-	for _, failures := range r.failureTables() {
-		out.table(failures.limit(maxFailures))
+	for _, play := range r.failures() {
+		out.table(failureTable(play).limit(maxFailures))
 	}
 	out.findings(r.Findings)
 	out.table(stepTable(r.Upgrade.Steps))
