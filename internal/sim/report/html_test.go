@@ -14,11 +14,24 @@ import (
 
 var pages = flag.String("pages", "", "write the sample pages to this directory, to look at them in a browser")
 
+// withNames renames one of each thing that the timeline and the tables align.
+func withNames(r *Report, name string) *Report {
+	const generated = "eksctl-shop-nodegroup-web-NodeGroup-1A2B3C4D5E6F"
+	r.Upgrade.Steps[3].Name = name
+	r.Upgrade.Steps[4].Name = generated
+	for i, n := range r.Upgrade.Nodes {
+		r.Upgrade.Nodes[i].Group = map[string]string{"system": name, "web": generated}[n.Group]
+	}
+	r.Upgrade.Nodes[0].Name = name
+	r.Upgrade.Workloads[1].Name = "z" + strings.Repeat("\u0301\u0316", 100) + name
+	return r
+}
+
 func TestPageIsSelfContained(t *testing.T) {
 	mixed := hostile["html"] + hostile["invisible"] + " שלום " + hostile["terminal"] + hostile["markdown"] + strings.Repeat("W", 150)
 	reports := map[string]*Report{
 		"passed": passed(), "refused": refused(), "recovered": recovered(), "wedged": wedged(),
-		"large": large(), "empty": {}, "hostile": everywhere(t, mixed),
+		"large": large(), "empty": {}, "hostile": everywhere(t, mixed), "names": withNames(passed(), mixed),
 	}
 	external := regexp.MustCompile(`<(script|link|img|iframe|object|a)\b|<[^>]*\s(src|href|style)="|url\([^#]|@import`)
 	broken := regexp.MustCompile(`ZgotmplZ|NaN|(x|width|height)="-`)

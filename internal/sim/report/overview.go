@@ -106,18 +106,16 @@ func countWorkloads(workloads []Workload) string {
 			lacking++
 		}
 	}
-	text := fmt.Sprintf("%d of %d moved, %s had no Ready pod for a time", moved, len(workloads), orNone(down))
+	text := fmt.Sprintf("%d of %d moved", moved, len(workloads))
+	if down > 0 {
+		text += fmt.Sprintf(", %d had no Ready pod for a time", down)
+	} else {
+		text += ", none lost all its Ready pods"
+	}
 	if lacking > 0 {
 		text += fmt.Sprintf(", %d ended with fewer Ready pods", lacking)
 	}
 	return text
-}
-
-func orNone(count int) string {
-	if count == 0 {
-		return "none"
-	}
-	return fmt.Sprint(count)
 }
 
 func (w Workload) wentDown() bool {

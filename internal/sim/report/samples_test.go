@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 )
@@ -117,7 +118,7 @@ func large() *Report {
 	r := passed()
 	web, webEnd := roll("web", 900, 5, 800, 595)
 	batch, batchEnd := roll("batch", 100, 1, 800, 400)
-	r.Upgrade.Nodes = append(web, batch...)
+	r.Upgrade.Nodes = slices.Concat(web, batch)
 	r.Upgrade.Steps[3] = Step{Kind: Nodegroup, Name: "batch", To: "1.35", Start: 800, End: batchEnd}
 	r.Upgrade.Steps[4].End = webEnd
 	r.Upgrade.Duration = 30 * hour
