@@ -69,8 +69,8 @@ func (e auditEvent) tookEffect() bool {
 // requests waits until the audit log has the answer to each request that has begun.
 func (l *Lab) requests(ctx context.Context, user string, since time.Time) (requests []auditEvent, _ error) {
 	now := time.Now()
-	err := l.await(ctx, func(context.Context) (err error) {
-		requests, err = readAudit(l.programs.path(auditLogFile), user, since, now)
+	err := l.plane.Await(ctx, func(context.Context) (err error) {
+		requests, err = readAudit(l.plane.Path(auditLogFile), user, since, now)
 		return err
 	})
 	return requests, err

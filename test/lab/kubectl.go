@@ -5,8 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -41,8 +39,7 @@ func (l *Lab) InstallKarpenter(t testing.TB) {
 }
 
 func (l *Lab) kubectl(ctx context.Context, input string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, filepath.Join(l.bin, "kubectl"), args...)
-	l.programs.enrol(cmd)
+	cmd := l.plane.Command(ctx, "kubectl", args...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+l.Kubeconfig)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr

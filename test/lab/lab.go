@@ -12,9 +12,7 @@
 package lab
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"testing"
@@ -22,17 +20,18 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lab"
 )
 
 // AdminUser is the user of [Lab.Admin], [Lab.Kubectl] and [Lab.Kubeconfig].
-const AdminUser = "lab:admin"
+const AdminUser = lab.AdminUser
 
-const (
-	// patience bounds every wait. It is long because labs share small machines.
-	patience     = 3 * time.Minute
-	pollInterval = 50 * time.Millisecond
-	bootAttempts = 3
-)
+// Identity is who an AWS access key is in the cluster, as an access entry or aws-auth would say.
+type Identity = lab.Identity
+
+// IdentityFunc looks up an access key. It is called concurrently, on every request.
+type IdentityFunc = lab.IdentityFunc
 
 // Lab is a running cluster.
 type Lab struct {
@@ -48,9 +47,7 @@ type Lab struct {
 	Kubeconfig string
 
 	settings settings
-	bin      string
-	programs *processGroup
-	admin    *rest.Config
+	plane    *lab.ControlPlane
 	// system does the lab's own work, and stays out of the audit log.
 	system kubernetes.Interface
 
@@ -110,37 +107,18 @@ func Start(t testing.TB, options ...Option) *Lab {
 	for _, option := range options {
 		option(&s)
 	}
-	l := &Lab{
-		ClusterName: s.clusterName,
-		settings:    s,
-		bin:         requireTools(t, os.Stderr, "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "kwok"),
-		removed:     map[string]bool{},
+	bin := requireTools(t, os.Stderr, append(lab.Programs(), "kubectl", "kwok")...)
+	l := &Lab{ClusterName: s.clusterName, settings: s, removed: map[string]bool{}}
+	if err := l.boot(t, bin); err != nil {
+		t.Fatalf("starting the lab: %v", err)
 	}
-	webhookURL := serveTokenReviews(t, s.clusterName, s.identify)
-
-	// Another process can take a free port before our program binds it.
-	for attempt := 1; ; attempt++ {
-		err := l.boot(t.Context(), webhookURL)
-		if err == nil {
-			break
-		}
-		if !errors.Is(err, errPortTaken) || attempt == bootAttempts {
-			t.Fatalf("starting the lab: %v", err)
-		}
-	}
-	t.Cleanup(func() {
-		if err := l.programs.failure(); err != nil {
-			t.Errorf("the lab broke during the test: %v", err)
-		}
-		l.programs.stop()
-	})
 	l.runAgents(t)
 	return l
 }
 
 // AdminConfig returns a client configuration for [AdminUser].
 func (l *Lab) AdminConfig() *rest.Config {
-	return rest.CopyConfig(l.admin)
+	return l.plane.AdminConfig()
 }
 
 // ConfigAs returns a client configuration with only the rights of the user and
@@ -156,30 +134,7 @@ func (l *Lab) ConfigAs(user string, groups ...string) *rest.Config {
 // error if that takes minutes or one of the lab's programs has died.
 func (l *Lab) Eventually(t testing.TB, check func(context.Context) error) {
 	t.Helper()
-	if err := l.await(t.Context(), check); err != nil {
+	if err := l.plane.Await(t.Context(), check); err != nil {
 		t.Fatalf("gave up waiting: %v", err)
-	}
-}
-
-func (l *Lab) await(ctx context.Context, check func(context.Context) error) error {
-	var last error
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		if err := l.programs.failure(); err != nil {
-			return err
-		}
-		began := time.Now()
-		err := check(ctx)
-		if err == nil {
-			return nil
-		}
-		// The deadline's own error would hide what was being waited for.
-		if ctx.Err() != nil {
-			return cmp.Or(last, err)
-		}
-		last = err
-		// A costly check must leave the processor to the cluster that it waits for.
-		time.Sleep(min(time.Second, pollInterval+2*time.Since(began)))
 	}
 }

@@ -1,23 +1,22 @@
 package lab
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/bearer"
 )
 
 func must(t testing.TB, err error) {
@@ -48,6 +47,17 @@ func podsIn(t testing.TB, l *Lab, namespace string) []corev1.Pod {
 	return pods.Items
 }
 
+const (
+	testAccessKey = "AKIDUPGRADE"
+	testSecret    = "dummy-secret"
+	testUser      = "upgrader"
+	testGroup     = "upgraders"
+)
+
+func testIdentities(accessKeyID string) (Identity, bool) {
+	return Identity{User: testUser, Groups: []string{testGroup}, SecretAccessKey: testSecret}, accessKeyID == testAccessKey
+}
+
 func TestAPIServer(t *testing.T) {
 	t.Parallel()
 	l := Start(t, WithClusterName("prod"), WithIdentities(testIdentities),
@@ -55,9 +65,10 @@ func TestAPIServer(t *testing.T) {
 
 	t.Run("EKS tokens", func(t *testing.T) {
 		listNodes := func(cluster string) error {
-			client, err := kubernetes.NewForConfig(&rest.Config{
-				Host: l.Endpoint, TLSClientConfig: rest.TLSClientConfig{CAData: l.CA}, BearerToken: validSigning(cluster).token(t),
-			})
+			keys := credentials.NewStaticCredentialsProvider(testAccessKey, testSecret, "")
+			token, err := bearer.Token(t.Context(), aws.Config{Region: "us-west-2", Credentials: keys}, cluster)
+			must(t, err)
+			client, err := kubernetes.NewForConfig(&rest.Config{Host: l.Endpoint, TLSClientConfig: rest.TLSClientConfig{CAData: l.CA}, BearerToken: token})
 			must(t, err)
 			_, err = client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 			return err
@@ -112,45 +123,6 @@ func TestMissingTools(t *testing.T) {
 		requireTools(v, &notice, "etcd")
 		equal(t, "notice", strings.Contains(notice.String(), "scripts/tools.sh lab"), want == "skipped")
 		equal(t, "with CI="+ci, v.outcome, want)
-	}
-}
-
-// TestProgramsDieWithTheTest runs itself as the process to be killed.
-func TestProgramsDieWithTheTest(t *testing.T) {
-	t.Parallel()
-	if os.Getenv("LAB_DOOMED") != "" {
-		group, err := newProcessGroup()
-		must(t, err)
-		member := exec.Command("sleep", "600")
-		member.Stdout = os.Stdout
-		group.enrol(member)
-		must(t, member.Start())
-		fmt.Println(group.dir)
-		must(t, member.Wait())
-		group.stop()
-		return
-	}
-
-	output, input, err := os.Pipe()
-	must(t, err)
-	defer func() { _ = output.Close() }()
-	doomed := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	doomed.Env, doomed.Stdout = append(os.Environ(), "LAB_DOOMED=1"), input
-	must(t, errors.Join(doomed.Start(), input.Close(), output.SetReadDeadline(time.Now().Add(patience))))
-	dir, err := bufio.NewReader(output).ReadString('\n')
-	must(t, err)
-	dir = strings.TrimSpace(dir)
-	_, err = os.Stat(dir)
-	must(t, err)
-
-	must(t, doomed.Process.Kill())
-	_ = doomed.Wait()
-	// The pipe ends only when the group's member, its last writer, has died.
-	if _, err := io.ReadAll(output); err != nil {
-		t.Errorf("the program outlived the test: %v", err)
-	}
-	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("%s outlived the test: %v", dir, err)
 	}
 }
 

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/lab"
 )
 
 // Tool returns the path of a program that `scripts/tools.sh lab` installs, such
@@ -25,12 +26,7 @@ func requireTools(t testing.TB, notices io.Writer, names ...string) string {
 		t.Fatalf("finding the lab's programs: %v", err)
 		return ""
 	}
-	var missing []string
-	for _, name := range names {
-		if _, err := exec.LookPath(filepath.Join(bin, name)); err != nil {
-			missing = append(missing, name)
-		}
-	}
+	missing := lab.Missing(bin, names...)
 	if len(missing) == 0 {
 		return bin
 	}

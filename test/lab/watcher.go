@@ -65,7 +65,7 @@ func (w *Watcher) report(ctx context.Context) (Report, error) {
 		return Report{}, err
 	}
 	var changes []change
-	err = w.lab.await(ctx, func(context.Context) (err error) {
+	err = w.lab.plane.Await(ctx, func(context.Context) (err error) {
 		changes, err = w.history.upTo(objects, resourceVersion)
 		return err
 	})

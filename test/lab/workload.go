@@ -2,6 +2,8 @@ package lab
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"time"
 
@@ -199,7 +201,7 @@ func (s StatefulPod) Objects() []runtime.Object {
 				AccessModes: modes,
 				ClaimRef:    &corev1.ObjectReference{Namespace: meta.Namespace, Name: s.Name},
 				PersistentVolumeSource: corev1.PersistentVolumeSource{
-					CSI: &corev1.CSIPersistentVolumeSource{Driver: ebsDriver, VolumeHandle: "vol-" + hexSHA256(volumeName)[:17]},
+					CSI: &corev1.CSIPersistentVolumeSource{Driver: ebsDriver, VolumeHandle: fmt.Sprintf("vol-%.8x0", sha256.Sum256([]byte(volumeName)))},
 				},
 				NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
 					NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}},

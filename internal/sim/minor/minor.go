@@ -3,6 +3,7 @@ package minor
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -29,4 +30,25 @@ func (v *Version) UnmarshalYAML(node *yaml.Node) (err error) {
 		return fmt.Errorf("line %d: %w", node.Line, err)
 	}
 	return nil
+}
+
+// MarshalText writes "1.N", in JSON and in YAML.
+func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (v *Version) UnmarshalText(text []byte) (err error) {
+	*v, err = Parse(string(text))
+	return err
+}
+
+var inText = regexp.MustCompile(`\b(?:v)?(1\.\d\d)\b`)
+
+// Find returns the first minor in a text, such as a kubelet's version or an AMI's name, or zero.
+func Find(text string) Version {
+	match := inText.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	v, _ := Parse(match[1]) // One that is too low is none.
+	return v
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"testing"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -26,9 +25,8 @@ type Identity struct {
 // IdentityFunc looks up an access key. It is called concurrently, on every request.
 type IdentityFunc func(accessKeyID string) (identity Identity, known bool)
 
-// serveTokenReviews runs the API server's authentication webhook until the test
-// ends. Clients see only a 401, so the test's log gets the reason for a refusal.
-func serveTokenReviews(t testing.TB, cluster string, identify IdentityFunc) (url string) {
+// serveTokenReviews runs the API server's authentication webhook.
+func serveTokenReviews(config Config) *httptest.Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+tokenReviewPath, func(w http.ResponseWriter, r *http.Request) {
 		var review authenticationv1.TokenReview
@@ -36,9 +34,9 @@ func serveTokenReviews(t testing.TB, cluster string, identify IdentityFunc) (url
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		identity, err := authenticate(review.Spec.Token, cluster, identify, time.Now())
-		if err != nil {
-			t.Logf("lab refused a token: %v", err)
+		identity, err := authenticate(review.Spec.Token, config.ClusterName, config.Identify, time.Now())
+		if err != nil && config.Refused != nil {
+			config.Refused(err)
 		}
 		review.Status = authenticationv1.TokenReviewStatus{
 			Authenticated: err == nil,
@@ -47,9 +45,7 @@ func serveTokenReviews(t testing.TB, cluster string, identify IdentityFunc) (url
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review) // The API server retries a broken reply.
 	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	return server.URL
+	return httptest.NewServer(mux)
 }
 
 // authenticate does the work of both EKS's authenticator and STS. It never
