@@ -19,6 +19,9 @@ func (s *Service) CreateConfiguration(name string, data map[string]string) {
 	s.configurations[name] = data
 }
 
+// HasConfiguration reports whether a launch configuration exists.
+func (s *Service) HasConfiguration(name string) bool { return s.configurations[name] != nil }
+
 // DeleteConfiguration deletes a launch configuration.
 func (s *Service) DeleteConfiguration(name string) { delete(s.configurations, name) }
 

@@ -51,7 +51,8 @@ func (s *Stack) converge(p *clock.Process, d *deployment, skip []string) bool {
 func (s *Stack) apply(p *clock.Process, d *deployment, id string, skip bool) bool {
 	declared, r := d.Resources[id], s.resources[id]
 	desired, shown, err := s.evaluate(d, declared)
-	provider := s.service.provider(declared.Type)
+	fresh := &resource{logicalID: id, declared: declared}
+	provider := s.providerOf(cmp.Or(r, fresh))
 	replacer, _ := provider.(Replacer)
 
 	// Drift counts as a change, in the update that reverts it and in that update's rollback.
@@ -61,7 +62,7 @@ func (s *Stack) apply(p *clock.Process, d *deployment, id string, skip bool) boo
 	}
 	retry := r != nil && r.attempted != nil
 	verb, call := "UPDATE", provider.Update
-	switch fresh := (&resource{logicalID: id, declared: declared}); {
+	switch {
 	case r == nil || r.status == "CREATE_FAILED":
 		if r != nil {
 			s.remove(p, []*resource{r})
@@ -191,7 +192,7 @@ func (s *Stack) delete(p *clock.Process, r *resource) bool {
 	s.announce(r, "DELETE_IN_PROGRESS", "")
 	p.Sleep(dispatchTime)
 	if r.ID != "" {
-		if err := s.service.provider(r.declared.Type).Delete(p, s.request(r)); err != nil {
+		if err := s.providerOf(r).Delete(p, s.request(r)); err != nil {
 			s.announce(r, "DELETE_FAILED", err.Error())
 			return false
 		}

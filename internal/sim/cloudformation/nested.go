@@ -47,7 +47,7 @@ func (n nested) Create(p *clock.Process, r *Request) (Result, error) {
 	if r.Stack.depth() >= maxDepth {
 		return Result{}, fmt.Errorf("the simulator nests at most %d stacks: does a template include itself?", maxDepth)
 	}
-	child := n.service.newStack(r.Stack.Name+"-"+r.LogicalID, r.Stack)
+	child := r.Stack.newChild(r.LogicalID)
 	if err := child.create(p, in); err != nil {
 		return Result{}, err
 	}

@@ -57,6 +57,7 @@ func (s *Stack) create(p *clock.Process, in Input) error {
 	default:
 		s.removeAll(p, "ROLLBACK")
 	}
+	s.existing = nil
 	return nil
 }
 

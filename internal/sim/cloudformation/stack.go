@@ -1,6 +1,7 @@
 package cloudformation
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -31,6 +32,8 @@ type Stack struct {
 	express bool
 	// exportNames gives the name under which an output is exported.
 	exportNames map[string]string
+	// existing is set while the stack is being restored.
+	existing *Existing
 
 	// failure is why the present operation cannot succeed.
 	failure string
@@ -73,6 +76,9 @@ type resource struct {
 	// generation counts the replacements that led to it, and replaced says that one has taken its place.
 	generation int
 	replaced   bool
+	// name and standIn are those of its [Adoption].
+	name    string
+	standIn bool
 }
 
 func (s *Stack) bind(in Input) (*deployment, error) {
@@ -88,7 +94,7 @@ func (s *Stack) bind(in Input) (*deployment, error) {
 		"AWS::Partition": template.Text("aws"), "AWS::URLSuffix": template.Text("amazonaws.com"),
 		"AWS::StackName": template.Text(s.Name), "AWS::StackId": template.Text(s.ID), "AWS::NotificationARNs": template.List{},
 	}
-	bound, err := template.Bind(in.Template, parameters, template.Account{Pseudo: pseudo, Parameter: s.service.parameter, Export: s.service.exported})
+	bound, err := template.Bind(in.Template, parameters, s.account(pseudo))
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +163,7 @@ func (s *Stack) cancelled() bool {
 func (s *Stack) request(r *resource) *Request {
 	request := &Request{
 		Stack: s, LogicalID: r.logicalID, ID: r.ID, Type: r.declared.Type, Desired: r.properties, Cancelled: s.cancelled,
-		GeneratedName: s.Name + "-" + r.logicalID, AttributesBefore: r.before,
+		GeneratedName: cmp.Or(r.name, s.Name+"-"+r.logicalID), AttributesBefore: r.before,
 	}
 	if r.generation > 0 {
 		request.GeneratedName += fmt.Sprint("-", r.generation+1)

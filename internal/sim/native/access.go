@@ -9,6 +9,8 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
 )
 
+type accessEntry struct{ instant }
+
 func (t *Types) putAccessEntry(r *request) (result, error) {
 	c, err := t.EKS.Cluster(r.Desired.Text("ClusterName"))
 	if err != nil {

@@ -71,9 +71,9 @@ func (t *Types) Provider(resourceType string) cloudformation.Provider {
 	case "AWS::AutoScaling::AutoScalingGroup":
 		return scalingGroup{t}
 	case "AWS::AutoScaling::LaunchConfiguration":
-		return launchConfiguration{instant{put: t.putLaunchConfiguration, remove: t.Scaling.DeleteConfiguration}}
+		return launchConfiguration{instant{put: t.putLaunchConfiguration, remove: t.Scaling.DeleteConfiguration}, t.Scaling}
 	case "AWS::EKS::AccessEntry":
-		return instant{put: t.putAccessEntry, remove: t.deleteAccessEntry}
+		return accessEntry{instant{put: t.putAccessEntry, remove: t.deleteAccessEntry}}
 	case "AWS::SQS::Queue":
 		return instant{put: t.putQueue}
 	case "AWS::SQS::QueuePolicy":
@@ -130,9 +130,11 @@ func withARN(id, arn string) result {
 	return result{ID: id, Attributes: template.Map{"Arn": template.Text(arn)}, AnyAttribute: true}
 }
 
+func roleARN(name string) string { return "arn:aws:iam::" + wire.Account + ":role/" + name }
+
 func (t *Types) putRole(r *request) (result, error) {
 	id := name(r, "RoleName")
-	arn := "arn:aws:iam::" + wire.Account + ":role/" + id
+	arn := roleARN(id)
 	role, err := iam.NewRole(id, r.Desired)
 	if t.unmodelled == nil {
 		t.unmodelled = map[string]error{}
@@ -196,7 +198,11 @@ func (t *Types) putParameter(r *request) (result, error) {
 		}
 	}
 	t.SSM.Put(name(r, "Name"), r.Desired.Text("Value"))
-	return result{ID: name(r, "Name"), Attributes: template.Map{"Value": r.Desired["Value"], "Type": r.Desired["Type"]}, AnyAttribute: true}, nil
+	return describeParameter(r), nil
+}
+
+func describeParameter(r *request) result {
+	return result{ID: name(r, "Name"), Attributes: template.Map{"Value": r.Desired["Value"], "Type": r.Desired["Type"]}, AnyAttribute: true}
 }
 
 func (t *Types) putType(r *request) (result, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/wire"
 )
 
 // other provides a type that does not concern an upgrade, as if every third party's were activated.
@@ -39,7 +38,6 @@ func (t *Types) putCustom(r *request) (result, error) {
 
 func (t *Types) putOther(r *request) (result, error) {
 	id := name(r, "")
-	kind := r.Type[strings.LastIndex(r.Type, ":")+1:]
 	// Templates check the form of these IDs, and hand them to EKS.
 	prefix := map[string]string{"AWS::EC2::VPC": "vpc", "AWS::EC2::Subnet": "subnet", "AWS::EC2::SecurityGroup": "sg", "AWS::EC2::RouteTable": "rtb"}[r.Type]
 	if prefix != "" {
@@ -48,7 +46,12 @@ func (t *Types) putOther(r *request) (result, error) {
 	if zone := r.Desired.Text("AvailabilityZone"); r.Type == "AWS::EC2::Subnet" && zone != "" {
 		t.EC2.Subnet(id).Zone = zone
 	}
-	out := withARN(id, wire.ARN("simulated", strings.ToLower(kind)+"/"+id))
+	return describeOther(r, id), nil
+}
+
+func describeOther(r *request, id string) result {
+	kind := r.Type[strings.LastIndex(r.Type, ":")+1:]
+	out := withARN(id, arnOf(r, kind, id))
 	// An attribute that is named after a property, such as a CidrBlock, repeats it.
 	for property, value := range r.Desired {
 		out.Attributes[property] = value
@@ -61,5 +64,5 @@ func (t *Types) putOther(r *request) (result, error) {
 	case "AWS::EC2::Subnet", "AWS::EC2::RouteTable":
 		out.Attributes[kind+"Id"] = template.Text(id)
 	}
-	return out, nil
+	return out
 }

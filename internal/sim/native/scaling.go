@@ -88,7 +88,10 @@ func (s scalingGroup) Delete(_ *clock.Process, r *request) error {
 	return nil
 }
 
-type launchConfiguration struct{ instant }
+type launchConfiguration struct {
+	instant
+	scaling *autoscaling.Service
+}
 
 // Replaces implements [cloudformation.Replacer]. No property of a launch configuration can be updated.
 func (launchConfiguration) Replaces(previous, desired template.Map) bool {

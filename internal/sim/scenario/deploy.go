@@ -95,7 +95,12 @@ func (p *Player) builtIn(properties template.Map) template.Map {
 }
 
 func (t *turn) edit(d *Deployment) (body template.Map, err error) {
-	if body = t.templates[t.stack]; d.Template != "" {
+	t.uploadInline(d.Inline)
+	body = t.templates[t.stack]
+	if d.Body != nil {
+		body = d.Body
+	}
+	if d.Template != "" {
 		if body, err = t.load(d.Template); err != nil {
 			return nil, fmt.Errorf("template %s: %w", d.Template, err)
 		}

@@ -63,7 +63,13 @@ func (s *Scenario) Start(options Options) (*Player, error) {
 	if options.Story != nil {
 		p.narrate(options.Verbose)
 	}
-	if err := w.Run(func(process *clock.Process) error { return s.play(process, w) }); err != nil {
+	setUp := func(process *clock.Process) error {
+		if err := s.play(process, w); err != nil {
+			return err
+		}
+		return p.restoreStacks(process)
+	}
+	if err := w.Run(setUp); err != nil {
 		w.Close()
 		return nil, fmt.Errorf("setting up: %w", err)
 	}

@@ -38,7 +38,9 @@ type Scenario struct {
 	Exports map[string]string `yaml:"exports"`
 	// Outside is what exists before the first step.
 	Outside `yaml:",inline"`
-	Steps   []Step `yaml:"steps"`
+	// Stacks exist before the first step too, and take over what Outside has made.
+	Stacks []ExistingStack `yaml:"stacks,omitempty"`
+	Steps  []Step          `yaml:"steps"`
 
 	dir string
 }
@@ -87,15 +89,16 @@ type Step struct {
 	ExpectIf map[unsure.Switch]Expect `yaml:"expectIf"`
 }
 
-// Deployment is a template to deploy. Without Template it is the stack's last one, patched further.
+// Deployment is a template to deploy. Without Template or Body it is the stack's last one, patched further.
 type Deployment struct {
-	Template   string            `yaml:"template"`
-	Parameters map[string]string `yaml:"parameters"`
+	Template   string `yaml:"template,omitempty"`
+	Inline     `yaml:",inline"`
+	Parameters map[string]string `yaml:"parameters,omitempty"`
 	// Uploaded gives the file behind each nested stack's URL that ends in a key.
-	Uploaded map[string]string `yaml:"uploaded"`
-	Patch    template.Map      `yaml:"patch"`
-	Remove   []string          `yaml:"remove"`
-	Import   map[string]string `yaml:"import"`
+	Uploaded map[string]string `yaml:"uploaded,omitempty"`
+	Patch    template.Map      `yaml:"patch,omitempty"`
+	Remove   []string          `yaml:"remove,omitempty"`
+	Import   map[string]string `yaml:"import,omitempty"`
 }
 
 // RollBack is rollback-stack or continue-update-rollback.
@@ -171,6 +174,9 @@ func (s Step) validate() error {
 	actions := []bool{s.Upgrade != nil, s.Deploy != nil, s.RollBack != nil, s.Delete, s.Drift != nil, s.Outside != nil, s.Wait > 0}
 	if given := slices.DeleteFunc(actions, func(given bool) bool { return !given }); len(given) != 1 {
 		return errors.New("give exactly one of upgrade, deploy, rollBack, delete, drift, outside and wait")
+	}
+	if s.Deploy != nil && s.Deploy.Template != "" && s.Deploy.Body != nil {
+		return errors.New("give a deploy either a template or a body")
 	}
 	return s.Trouble.validate()
 }

@@ -48,7 +48,7 @@ func (b *Bound) bindParameter(name, value string, declaration Map) error {
 	}
 	shown := Parameter{Name: name, Value: value}
 	if strings.HasPrefix(kind, "AWS::SSM::Parameter::") {
-		stored, err := b.account.Parameter(value)
+		stored, err := b.stored(name, value)
 		if err != nil {
 			return fmt.Errorf("names %s, which cannot be fetched from Parameter Store: %w", value, err)
 		}
@@ -68,6 +68,14 @@ func (b *Bound) bindParameter(name, value string, declaration Map) error {
 	}
 	b.Parameters = append(b.Parameters, shown)
 	return nil
+}
+
+// stored is what an SSM-typed parameter reads under a key.
+func (b *Bound) stored(name, key string) (string, error) {
+	if value, ok := b.account.Resolved[name]; ok {
+		return value, nil
+	}
+	return b.account.Parameter(key)
 }
 
 func parameterValue(kind, value string) Value {

@@ -35,6 +35,8 @@ type Account struct {
 	// Parameter reads Systems Manager, by a name with or without a version.
 	Parameter func(name string) (string, error)
 	Export    func(name string) (string, bool)
+	// Resolved gives SSM-typed parameters their values, in place of Systems Manager.
+	Resolved map[string]string
 }
 
 // Bound is a template with values for its parameters.
