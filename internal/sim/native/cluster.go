@@ -29,6 +29,11 @@ const (
 	quickStartClusterType = "AWSQS::EKS::Cluster"
 )
 
+// ClusterTypes lists the types that create and update a cluster.
+func ClusterTypes() []string {
+	return []string{"AWS::EKS::Cluster", quickStartClusterType, cdkClusterType}
+}
+
 // sends reports whether an update hands a version property to EKS, which is all that these
 // types do about versions: they never look at what runs.
 func (t *Types) sends(r *request, property string) bool {

@@ -50,6 +50,7 @@ type Player struct {
 // Start makes the world that a scenario begins in. The caller closes it.
 func (s *Scenario) Start(options Options) (*Player, error) {
 	options.Start = cmp.Or(s.StartTime.UTC(), options.Start)
+	options.ImageParameterPrefix = cmp.Or(s.ImageParameterPrefix, options.ImageParameterPrefix)
 	w, err := world.New(options.Config)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ type Scenario struct {
 	DeliverTwice bool `yaml:"deliverTwice"`
 	// Exports are those of stacks that the scenario does not deploy.
 	Exports map[string]string `yaml:"exports"`
+	// ImageParameterPrefix is the SSM path under which the handler may read, if it is not the default.
+	ImageParameterPrefix string `yaml:"imageParameterPrefix,omitempty"`
 	// Outside is what exists before the first step.
 	Outside `yaml:",inline"`
 	// Stacks exist before the first step too, and take over what Outside has made.

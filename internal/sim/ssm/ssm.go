@@ -25,8 +25,11 @@ func New(images *ami.Catalog) *Service { return &Service{images, map[string][]st
 func (s *Service) Put(name, value string) { s.parameters[name] = append(s.parameters[name], value) }
 
 // Get returns a parameter's value. The selector is a name or an ARN, and may end in :VERSION.
-// A public parameter has only its latest version.
+// A public parameter has only its latest version. A value that was put under the whole selector comes first.
 func (s *Service) Get(selector string) (string, error) {
+	if exact := s.parameters[selector]; exact != nil {
+		return exact[len(exact)-1], nil
+	}
 	path, isARN := strings.CutPrefix(selector, wire.ARN("ssm", "parameter"))
 	name, version, versioned := strings.Cut(path, ":")
 	versions := s.parameters[name]

@@ -17,6 +17,8 @@ const (
 	maxIterations = 20000
 )
 
+var loopSections = []string{"Conditions", "Resources", "Outputs"}
+
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
 // transform applies the template's Transform section.
@@ -39,10 +41,11 @@ func (b *Bound) transform() error {
 	static := *b
 	static.account.Export = func(string) (string, bool) { return "", false }
 	static.values = maps.Clone(b.values)
+	static.holding = map[string]bool{}
 	maps.DeleteFunc(static.values, func(name string, _ Value) bool { return b.hidden[name] })
 
 	loops := &expansion{bound: b}
-	for _, section := range []string{"Conditions", "Resources", "Outputs"} {
+	for _, section := range loopSections {
 		if b.body[section] == nil {
 			continue
 		}

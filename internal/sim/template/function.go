@@ -13,6 +13,11 @@ import (
 // errNoResult means that a function's arguments are of the right number, but lead to nothing.
 var errNoResult = errors.New("has no result")
 
+// maxText bounds what functions build, since each that is nested in another can multiply its length.
+const maxText = 1 << 20
+
+var errTooLong = fmt.Errorf("a function builds a text over the limit of %d MiB", maxText>>20)
+
 // apply computes a function that needs only its evaluated arguments and the binding.
 func (b *Bound) apply(name string, argument Value) (Value, error) {
 	args, ok := argument.(List)
@@ -31,13 +36,13 @@ func (b *Bound) apply(name string, argument Value) (Value, error) {
 	}
 	switch name + "/" + strconv.Itoa(len(args)) {
 	case "Fn::Join/2":
-		return join(Format(args[0]), args[1]), nil
+		return join(Format(args[0]), args[1])
 	case "Fn::Split/2":
 		return split(Format(args[0]), args[1]), nil
 	case "Fn::Select/2":
 		return selectMember(Format(args[0]), args[1])
 	case "Fn::Base64/1":
-		return Text(base64.StdEncoding.EncodeToString([]byte(Format(args[0])))), nil
+		return encode(Format(args[0]))
 	case "Fn::GetAZs/1":
 		region := b.values.Text("AWS::Region")
 		return List{Text(region + "a"), Text(region + "b"), Text(region + "c")}, nil
@@ -56,16 +61,29 @@ func (b *Bound) apply(name string, argument Value) (Value, error) {
 	return nil, fmt.Errorf("the simulator does not model %s with %d arguments", name, len(args))
 }
 
-func join(separator string, list Value) Value {
+func encode(text string) (Value, error) {
+	if len(text) > maxText {
+		return nil, errTooLong
+	}
+	return Text(base64.StdEncoding.EncodeToString([]byte(text))), nil
+}
+
+func join(separator string, list Value) (Value, error) {
 	parts, ok := list.(List)
 	if !ok {
-		return Text(Format(list))
+		return Text(Format(list)), nil
 	}
 	var texts []string
+	length := 0
 	for _, part := range parts {
-		texts = append(texts, Format(part))
+		text := Format(part)
+		length += len(text) + len(separator)
+		if length > maxText {
+			return nil, errTooLong
+		}
+		texts = append(texts, text)
 	}
-	return Text(strings.Join(texts, separator))
+	return Text(strings.Join(texts, separator)), nil
 }
 
 func split(separator string, source Value) Value {

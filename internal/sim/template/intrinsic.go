@@ -139,17 +139,25 @@ func (b *Bound) lookUp(name string, resolver Resolver) (Value, error) {
 
 func (b *Bound) substitute(text string, variables Map, resolver Resolver) (Value, error) {
 	var failure error
+	length := 0
 	result := substitution.ReplaceAllStringFunc(text, func(match string) string {
 		name := match[2 : len(match)-1]
 		if literal, ok := strings.CutPrefix(name, "!"); ok {
 			return "${" + literal + "}"
 		}
-		if v, ok := variables[name]; ok {
-			return Format(v)
+		if length > maxText {
+			failure = errTooLong
+			return ""
 		}
-		v, err := b.lookUp(name, resolver)
-		failure = cmp.Or(failure, err)
-		return Format(v)
+		v, ok := variables[name]
+		if !ok {
+			var err error
+			v, err = b.lookUp(name, resolver)
+			failure = cmp.Or(failure, err)
+		}
+		part := Format(v)
+		length += len(part)
+		return part
 	})
 	return Text(result), failure
 }
@@ -162,12 +170,23 @@ func (b *Bound) included(declaration Map) (bool, error) {
 	return b.condition(Map{"Condition": declaration["Condition"]}, 0)
 }
 
+func (b *Bound) namedCondition(name string, depth int) (bool, error) {
+	if holds, known := b.holding[name]; known {
+		return holds, nil
+	}
+	holds, err := b.condition(b.body.Map("Conditions").Map(name), depth+1)
+	if err == nil {
+		b.holding[name] = holds
+	}
+	return holds, err
+}
+
 func (b *Bound) condition(expression Map, depth int) (bool, error) {
 	if depth > 50 {
 		return false, errors.New("template format error: conditions refer to each other")
 	}
 	if name := expression.Text("Condition"); name != "" && b.body.Map("Conditions")[name] != nil {
-		return b.condition(b.body.Map("Conditions").Map(name), depth+1)
+		return b.namedCondition(name, depth)
 	}
 	if expression["Fn::Equals"] != nil {
 		v, err := b.evaluate(expression["Fn::Equals"], nil)

@@ -51,6 +51,8 @@ type Bound struct {
 	extended bool
 	values   Map // parameters and pseudo parameters
 	hidden   map[string]bool
+	// holding has the result of each condition that was evaluated.
+	holding map[string]bool
 	// imports and dynamic hold the exports and the dynamic references that were read.
 	imports Map
 	dynamic map[string]string
@@ -70,7 +72,7 @@ type Resource struct {
 func Bind(body Map, parameters map[string]string, account Account) (*Bound, error) {
 	b := &Bound{
 		account: account, body: body, values: maps.Clone(account.Pseudo), Resources: map[string]Resource{},
-		hidden: map[string]bool{}, imports: Map{}, dynamic: map[string]string{},
+		hidden: map[string]bool{}, holding: map[string]bool{}, imports: Map{}, dynamic: map[string]string{},
 	}
 	if err := b.bindParameters(parameters); err != nil {
 		return nil, err

@@ -166,14 +166,22 @@ func fromJSON(decoded any) Value {
 // CloudFormation does, which makes it 1.3.
 func fromYAML(node *yaml.Node, asNumbers bool) (Value, error) {
 	v, err := untagged(node, asNumbers)
-	if err != nil || !strings.HasPrefix(node.Tag, "!") || strings.HasPrefix(node.Tag, "!!") {
-		return v, err
+	if err != nil {
+		return nil, err
 	}
-	name := node.Tag[1:]
+	return spelledOut(node.Tag, v), nil
+}
+
+// spelledOut gives the long form of a function, if the tag is its short form.
+func spelledOut(tag string, v Value) Value {
+	if !strings.HasPrefix(tag, "!") || strings.HasPrefix(tag, "!!") {
+		return v
+	}
+	name := tag[1:]
 	if name != "Ref" && name != "Condition" {
 		name = "Fn::" + name
 	}
-	return Map{name: v}, nil
+	return Map{name: v}
 }
 
 func untagged(node *yaml.Node, asNumbers bool) (Value, error) {

@@ -58,6 +58,8 @@ type Config struct {
 	Start time.Time
 	// Addons, if set, replaces the built-in add-on catalog.
 	Addons eks.Catalog
+	// ImageParameterPrefix, if set, is the provider stack's parameter of that name.
+	ImageParameterPrefix string
 }
 
 // Kubernetes is the API server of the world's clusters.
@@ -173,6 +175,9 @@ func (w *World) Install(config Config) error {
 	}
 	if config.Function != "" {
 		parameters["FunctionBucket"] = "simulated"
+	}
+	if config.ImageParameterPrefix != "" {
+		parameters["ImageParameterPrefix"] = config.ImageParameterPrefix
 	}
 	return w.Run(func(p *clock.Process) error {
 		stack, err := w.Stacks.Deploy(p, ProviderStack, cloudformation.Input{Template: body, Parameters: parameters})
