@@ -17,40 +17,40 @@ import (
 // Expect is what must come of a step. What is left out is not checked, except that a stack
 // operation must succeed and every promise must hold.
 type Expect struct {
-	Stack   string            `yaml:"stack"`
-	Outputs map[string]string `yaml:"outputs"`
+	Stack   string            `yaml:"stack,omitempty"`
+	Outputs map[string]string `yaml:"outputs,omitempty"`
 	// Refused is a text in the error with which CloudFormation refuses to start the operation.
-	Refused string `yaml:"refused"`
+	Refused string `yaml:"refused,omitempty"`
 	// Code is the error code of the handler's first failure. The custom resource puts it at the end of its reason.
-	Code string `yaml:"code"`
+	Code string `yaml:"code,omitempty"`
 	// Reason lists texts that the reasons of the failed resources must contain. In these, and in
 	// those of Message, * stands for any text.
-	Reason []string `yaml:"reason"`
+	Reason []string `yaml:"reason,omitempty"`
 	// Status and Message are about the handler's last success, Reads aside.
-	Status  string   `yaml:"status"`
-	Message []string `yaml:"message"`
+	Status  string   `yaml:"status,omitempty"`
+	Message []string `yaml:"message,omitempty"`
 
 	// Changes lists every change to the cluster, in order.
-	Changes *[]pattern.Words `yaml:"changes"`
+	Changes *[]pattern.Words `yaml:"changes,omitempty"`
 	// Saw lists lines of the journal in order, with any others between.
-	Saw    []pattern.Words       `yaml:"saw"`
-	Never  []pattern.Words       `yaml:"never"`
-	Count  map[pattern.Words]int `yaml:"count"`
-	AtMost map[pattern.Words]int `yaml:"atMost"`
+	Saw    []pattern.Words       `yaml:"saw,omitempty"`
+	Never  []pattern.Words       `yaml:"never,omitempty"`
+	Count  map[pattern.Words]int `yaml:"count,omitempty"`
+	AtMost map[pattern.Words]int `yaml:"atMost,omitempty"`
 	// AtOnce is the most matching changes that were under way together.
-	AtOnce  map[pattern.Words]int `yaml:"atOnce"`
-	Metrics map[string]float64    `yaml:"metrics"`
-	Within  time.Duration         `yaml:"within"`
-	AtLeast time.Duration         `yaml:"atLeast"`
+	AtOnce  map[pattern.Words]int `yaml:"atOnce,omitempty"`
+	Metrics map[string]float64    `yaml:"metrics,omitempty"`
+	Within  time.Duration         `yaml:"within,omitempty"`
+	AtLeast time.Duration         `yaml:"atLeast,omitempty"`
 
-	Version minor.Version `yaml:"version"`
+	Version minor.Version `yaml:"version,omitempty"`
 	// Addons and the groups give the leading words of each one's state.
-	Addons        map[string]pattern.Words `yaml:"addons"`
-	Nodegroups    map[string]pattern.Words `yaml:"nodegroups"`
-	ScalingGroups map[string]pattern.Words `yaml:"scalingGroups"`
+	Addons        map[string]pattern.Words `yaml:"addons,omitempty"`
+	Nodegroups    map[string]pattern.Words `yaml:"nodegroups,omitempty"`
+	ScalingGroups map[string]pattern.Words `yaml:"scalingGroups,omitempty"`
 
 	// Breaks lists the promises that the step must break.
-	Breaks []string `yaml:"breaks"`
+	Breaks []string `yaml:"breaks,omitempty"`
 }
 
 // outcome is what a step did.

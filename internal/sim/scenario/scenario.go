@@ -67,28 +67,28 @@ func (f *FrontEnd) UnmarshalYAML(node *yaml.Node) error {
 
 // Step is one action, what goes wrong during it, and what must come of it.
 type Step struct {
-	Say string `yaml:"say"`
+	Say string `yaml:"say,omitempty"`
 	// If plays the step only while one of the switches is on.
-	If    []unsure.Switch `yaml:"if"`
-	Only  FrontEnd        `yaml:"only"`
-	Stack string          `yaml:"stack"`
+	If    []unsure.Switch `yaml:"if,omitempty"`
+	Only  FrontEnd        `yaml:"only,omitempty"`
+	Stack string          `yaml:"stack,omitempty"`
 
-	Upgrade  template.Map  `yaml:"upgrade"`
-	Deploy   *Deployment   `yaml:"deploy"`
-	RollBack *RollBack     `yaml:"rollBack"`
-	Delete   bool          `yaml:"delete"`
-	Drift    *template.Map `yaml:"drift"`
-	Outside  *Outside      `yaml:"outside"`
-	Wait     time.Duration `yaml:"wait"`
+	Upgrade  template.Map  `yaml:"upgrade,omitempty"`
+	Deploy   *Deployment   `yaml:"deploy,omitempty"`
+	RollBack *RollBack     `yaml:"rollBack,omitempty"`
+	Delete   bool          `yaml:"delete,omitempty"`
+	Drift    *template.Map `yaml:"drift,omitempty"`
+	Outside  *Outside      `yaml:"outside,omitempty"`
+	Wait     time.Duration `yaml:"wait,omitempty"`
 
-	DisableRollback bool `yaml:"disableRollback"`
+	DisableRollback bool `yaml:"disableRollback,omitempty"`
 	// Express deploys in that mode, and RevertDrift with a drift-aware change set.
-	Express     bool `yaml:"express"`
-	RevertDrift bool `yaml:"revertDrift"`
+	Express     bool `yaml:"express,omitempty"`
+	RevertDrift bool `yaml:"revertDrift,omitempty"`
 	Trouble     `yaml:",inline"`
-	Expect      Expect `yaml:"expect"`
+	Expect      Expect `yaml:"expect,omitempty"`
 	// ExpectIf replaces Expect while a switch is on.
-	ExpectIf map[unsure.Switch]Expect `yaml:"expectIf"`
+	ExpectIf map[unsure.Switch]Expect `yaml:"expectIf,omitempty"`
 }
 
 // Deployment is a template to deploy. Without Template or Body it is the stack's last one, patched further.
@@ -105,7 +105,7 @@ type Deployment struct {
 
 // RollBack is rollback-stack or continue-update-rollback.
 type RollBack struct {
-	Skip []string `yaml:"skip"`
+	Skip []string `yaml:"skip,omitempty"`
 }
 
 // Load reads a scenario file.

@@ -18,11 +18,11 @@ import (
 // Trouble is what goes wrong. It lasts to the end of its step.
 type Trouble struct {
 	// Fails lists the logical IDs whose creation or update fails.
-	Fails   []pattern.Words `yaml:"fails"`
-	Faults  []Fault         `yaml:"faults"`
-	Updates []Mishap        `yaml:"updates"`
-	Crashes []Crash         `yaml:"crashes"`
-	When    []Trigger       `yaml:"when"`
+	Fails   []pattern.Words `yaml:"fails,omitempty"`
+	Faults  []Fault         `yaml:"faults,omitempty"`
+	Updates []Mishap        `yaml:"updates,omitempty"`
+	Crashes []Crash         `yaml:"crashes,omitempty"`
+	When    []Trigger       `yaml:"when,omitempty"`
 }
 
 // Fault makes the handler's calls fail.
