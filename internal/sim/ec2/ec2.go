@@ -21,11 +21,14 @@ type Service struct {
 	images    *ami.Catalog
 	instances []*Instance
 	admitted  map[string][]string
+	launched  int
+	// taken has the IDs and hostnames that came from outside the simulation, and must not be given out again.
+	taken map[string]bool
 }
 
 // New returns a service that holds nothing.
 func New(c *clock.Clock, j *journal.Journal, images *ami.Catalog, pages wire.PageSize) *Service {
-	return &Service{clock: c, journal: j, pages: pages, images: images, subnets: map[string]*Subnet{}, admitted: map[string][]string{}}
+	return &Service{clock: c, journal: j, pages: pages, images: images, subnets: map[string]*Subnet{}, admitted: map[string][]string{}, taken: map[string]bool{}}
 }
 
 // Protocol implements [wire.Service].

@@ -25,11 +25,15 @@ type Instance struct {
 
 // Launch starts an instance from a launch template's data.
 func (s *Service) Launch(zone, imageID string, data map[string]string) *Instance {
-	n := len(s.instances) + 1
+	s.launched++
+	n := s.launched
 	i := &Instance{
 		ID: fmt.Sprintf("i-%017x", n), Zone: zone, ImageID: imageID, Profile: data["IamInstanceProfile"], Launched: s.clock.Now(),
 		Address: fmt.Sprintf("10.0.%d.%d", n/250, 4+n%250), Hostname: fmt.Sprintf("ip-10-0-%d-%d.ec2.internal", n/250, 4+n%250),
 		SecurityGroups: []string{ClusterSecurityGroup},
+	}
+	if s.taken[i.ID] || s.taken[i.Hostname] {
+		return s.Launch(zone, imageID, data)
 	}
 	if id := data["SecurityGroup"]; id != "" {
 		i.SecurityGroups = []string{id}

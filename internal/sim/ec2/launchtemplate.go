@@ -45,6 +45,9 @@ func (s *Service) CreateLaunchTemplate(name string, data map[string]string) (*La
 	}
 	s.created++
 	t := &LaunchTemplate{ID: fmt.Sprintf("lt-%017x", s.created), Name: name, Default: 1, replays: map[string]replay{}}
+	if s.taken[t.ID] {
+		return s.CreateLaunchTemplate(name, data)
+	}
 	s.templates = append(s.templates, t)
 	s.AddVersion(t, data)
 	return t, nil

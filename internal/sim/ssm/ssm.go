@@ -37,11 +37,14 @@ func (s *Service) Get(selector string) (string, error) {
 		versions = s.parameters[strings.TrimPrefix(name, "/")]
 	}
 	if versions == nil {
-		value, public := s.images.Parameter(name)
-		if !public {
-			value, public = unrelated(name)
+		value, found := s.images.Parameter(name)
+		if !found {
+			value, found = unrelated(name)
 		}
-		if !public {
+		if !found && !strings.HasPrefix(name, "/aws/service/") {
+			value, found = s.images.AssumeParameter(name)
+		}
+		if !found {
 			return "", wire.Refuse("ParameterNotFound", "")
 		}
 		versions = []string{value}
