@@ -65,7 +65,7 @@ func (s *Service) Prepare(r *wire.Request) (*wire.Operation, error) {
 		if g == nil {
 			return nil, invalid("AutoScalingGroup or instance not found")
 		}
-		if op.Writes && g.Tags["eks:nodegroup-name"] != "" {
+		if op.Writes && g.Tags[NodegroupTag] != "" {
 			return nil, wire.NotSimulated("changing a managed node group's own Auto Scaling group")
 		}
 		if op.Writes && g.Operator != "" {

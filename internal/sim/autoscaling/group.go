@@ -24,6 +24,8 @@ type Node struct {
 	Cluster string
 	Kubelet minor.Version
 	Labels  map[string]string
+	// Nodegroup is the name of its managed group, or empty.
+	Nodegroup string
 }
 
 // Kubernetes is where instances join.
@@ -107,6 +109,9 @@ type Group struct {
 	deleted, due      bool
 	// launches has the calls of LaunchInstances, by token.
 	launches map[string]pastLaunch
+	// image is set once EKS has rolled the group, and nextZones says where EKS wants its next instances.
+	image     *Image
+	nextZones []string
 
 	// What others have set, to judge the handler by.
 	theirs struct {
@@ -240,7 +245,7 @@ func (g *Group) Delete() {
 func (s *Service) States(cluster string) map[string]journal.ScalingGroupState {
 	states := map[string]journal.ScalingGroupState{}
 	for _, g := range s.groups {
-		if g.cluster != cluster || g.Tags["eks:nodegroup-name"] != "" {
+		if g.cluster != cluster || g.Tags[NodegroupTag] != "" {
 			continue
 		}
 		state := journal.ScalingGroupState{

@@ -130,12 +130,14 @@ func (g *Group) launchData(t *reference) (launch, error) {
 	return l, err
 }
 
-// start launches a stopped instance in the emptiest zone, or returns nil and tries again later.
+// start launches a stopped instance in the zone that EKS wants or else the emptiest, or returns nil and tries again later.
 func (g *Group) start() *member {
 	zones, _ := g.zones()
-	m := g.startIn(zones[0])
+	m := g.startIn(slices.Concat(g.nextZones, zones)[0])
 	if m == nil {
 		g.service.Clock.After(time.Minute, g.reconsider)
+	} else if len(g.nextZones) > 0 {
+		g.nextZones = g.nextZones[1:]
 	}
 	return m
 }
@@ -157,7 +159,10 @@ func (g *Group) startIn(zone string) *member {
 		}
 		return nil
 	}
-	m := &member{Node: Node{s.EC2.Launch(zone, l.image, l.data), g.cluster, s.Images.Kubelet(l.image), g.Labels}, launch: l, state: warmed}
+	m := &member{Node: Node{s.EC2.Launch(zone, l.image, l.data), g.cluster, s.Images.Kubelet(l.image), g.Labels, g.Tags[NodegroupTag]}, launch: l, state: warmed}
+	if g.image != nil {
+		m.Kubelet = g.image.Kubelet
+	}
 	m.Group, m.OnTerminate = g.name, func() { g.terminate(m, false) }
 	g.members = append(g.members, m)
 	return m
@@ -169,8 +174,10 @@ func (g *Group) boot(m *member, settled bool) {
 		if m.state == inService && g.cluster != "" {
 			m.joined = true
 			s.Kubernetes.Join(m.Node)
+			s.Record(m.Node, journal.NodeJoined)
 		}
 	}
+	s.Record(m.Node, journal.NodeLaunched)
 	if settled {
 		m.state, m.Launched = inService, m.Launched.Add(-time.Hour)
 		join()
@@ -178,13 +185,15 @@ func (g *Group) boot(m *member, settled bool) {
 	}
 	m.state = pending
 	m.surge = g.surged()
-	s.Journal.Add(journal.Note("launched " + g.name + " " + m.Kubelet.String()))
+	if g.image == nil { // A scenario's "launched" does not count the instances of EKS's rolls.
+		s.Journal.Add(journal.Note("launched " + g.name + " " + m.Kubelet.String()))
+	}
 	s.Clock.After(pendingTime, func() {
 		if m.state == pending {
 			m.state = inService
 		}
 	})
-	if !s.Images.Broken(m.ImageID) {
+	if g.joins(m) {
 		s.Clock.After(joinTime, join)
 	}
 }
@@ -197,6 +206,7 @@ func (g *Group) terminate(m *member, outside bool) {
 	if m.state, m.Terminated = terminating, true; m.joined {
 		g.service.Kubernetes.Leave(m.Node, outside)
 	}
+	g.service.Record(m.Node, journal.NodeTerminated)
 	g.service.Clock.After(terminateTime, func() {
 		g.members = slices.DeleteFunc(g.members, func(other *member) bool { return other == m })
 	})

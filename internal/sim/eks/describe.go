@@ -34,8 +34,8 @@ func (u *Update) describe() wire.Object {
 	switch {
 	case u.change.Failed:
 		status, errors = "Failed", []wire.Object{{"errorCode": u.code, "errorMessage": errorMessage(u.code)}}
-		if u.code == podEvictionFailure { // it names the node, never the pod
-			errors[0]["resourceIds"] = []string{"ip-10-0-1-7.ec2.internal"}
+		if u.code == podEvictionFailure && len(u.nodes) > 0 { // it names nodes, never a pod
+			errors[0]["resourceIds"] = u.nodes
 		}
 	case u.Done():
 		status = "Successful"

@@ -18,10 +18,9 @@ import (
 
 // How long things take.
 const (
-	hopTime      = 10 * time.Minute
-	addonTime    = time.Minute
-	nodeTime     = 4 * time.Minute // to replace one batch of nodes
-	evictionTime = 15 * time.Minute
+	hopTime   = 10 * time.Minute
+	addonTime = time.Minute
+	nodeTime  = 4 * time.Minute // to replace one batch of nodes
 )
 
 // How long EKS takes to agree with itself.
@@ -39,6 +38,8 @@ type Config struct {
 	EC2     *ec2.Service
 	Scaling *autoscaling.Service
 	Images  *ami.Catalog
+	// Kubernetes is where groups are drained.
+	Kubernetes Kubernetes
 	// Address is a cluster's endpoint, and its certificate authority in PEM.
 	Address func(cluster string, private bool) (endpoint string, ca []byte)
 	Unsure  unsure.Settings
@@ -50,16 +51,22 @@ type Config struct {
 // Service is EKS in one account and region.
 type Service struct {
 	Config
+	// DrainTime is the least time that the drain of an old node takes, even without pods. A test may replace it.
+	DrainTime func(autoscaling.Node) time.Duration
+
 	clusters map[string]*Cluster
 	catalog  Catalog
 	mishaps  []*Mishap
 	serial   int
 	updating int
+	// awaitsUntil is when [Service.AwaitsKubernetes] ends, unless a roll extends it.
+	awaitsUntil time.Time
 }
 
 // New returns a service without clusters.
 func New(config Config) *Service {
 	s := &Service{Config: config, clusters: map[string]*Cluster{}, catalog: addonCatalog()}
+	s.DrainTime = func(autoscaling.Node) time.Duration { return drainTime }
 	if config.Addons != nil {
 		s.catalog = config.Addons.clone()
 	}

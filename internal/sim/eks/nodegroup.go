@@ -212,18 +212,31 @@ func (c *Cluster) UpdateNodegroup(name string, in NodegroupUpdate, by *journal.I
 	}
 	u.change = &journal.Change{By: by, Kind: journal.Nodegroup, Name: name, To: strings.Join(to, " "), Forced: in.Force}
 	if !next.starts() {
-		u.code = "NodeCreationFailure"
+		u.code = nodeCreationFailure
 	}
+	// A roll finds out which nodes it cannot drain. A failure that is only scripted names the oldest.
+	u.nodes = hostnames(g.machines.Nodes())
+	u.nodes = u.nodes[:min(len(u.nodes), 1)]
 	if next != g.nodes {
-		parallel := g.config.parallel(g.size)
-		u.takes += nodeTime * time.Duration((g.size+parallel-1)/parallel)
-		u.apply = func() {
-			if g.nodes, g.rolls = next, g.rolls+1; c.groups[name] == g && c.service.clusters[c.name] == c {
-				c.swapMachines(name, g)
-			}
-		}
+		c.planReplacement(u, name, g, next)
 	}
 	return c.start(&g.lifecycle, u), nil
+}
+
+func (c *Cluster) planReplacement(u *Update, name string, g *nodegroup, next nodes) {
+	if g.size > 0 {
+		u.roll = c.newRoll(name, g, next, u.change.Forced)
+	}
+	parallel := g.config.parallel(g.size)
+	u.takes += nodeTime * time.Duration((g.size+parallel-1)/parallel)
+	u.apply = func() {
+		g.nodes = next
+		g.rolls++
+		if u.roll == nil {
+			g.machines.SetImage(c.image(g.amiType, next))
+			g.machines.Swap()
+		}
+	}
 }
 
 func (c *Cluster) nextNodes(g *nodegroup, in NodegroupUpdate) (nodes, error) {

@@ -3,19 +3,26 @@ package eks
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 )
 
-const podEvictionFailure = "PodEvictionFailure"
+// The failures that a roll can come to by itself.
+const (
+	podEvictionFailure  = "PodEvictionFailure"
+	nodeCreationFailure = "NodeCreationFailure"
+	unknownFailure      = "Unknown"
+)
 
 // ErrorCodes lists the codes that a failed update can carry.
 func ErrorCodes() []string {
 	return []string{
 		"SubnetNotFound", "SecurityGroupNotFound", "EniLimitReached", "IpNotAvailable", "AccessDenied",
-		"OperationNotPermitted", "VpcIdNotFound", "Unknown", "NodeCreationFailure", podEvictionFailure,
+		"OperationNotPermitted", "VpcIdNotFound", unknownFailure, nodeCreationFailure, podEvictionFailure,
 		"InsufficientFreeAddresses", "ClusterUnreachable", "InsufficientNumberOfReplicas",
 		"ConfigurationConflict", "AdmissionRequestDenied", "UnsupportedAddonModification", "K8sResourceNotFound",
 	}
@@ -24,13 +31,14 @@ func ErrorCodes() []string {
 func errorMessage(code string) string {
 	return cmp.Or(map[string]string{
 		podEvictionFailure:             "Reached max retries while trying to evict pods from nodes in node group",
-		"NodeCreationFailure":          "Couldn't proceed with upgrade process as new nodes are not joining node group",
+		nodeCreationFailure:            "Couldn't proceed with upgrade process as new nodes are not joining node group",
 		"ConfigurationConflict":        "Conflicts found when trying to apply. Will not continue due to resolve conflicts mode.",
 		"InsufficientNumberOfReplicas": "The add-on is unhealthy because it doesn't have the desired number of replicas.",
 	}[code], "The update could not be completed")
 }
 
 // Mishap makes the updates whose [journal.Change] line matches fail, take another time, or both.
+// A roll that is given a time has no phases: if it succeeds, all its nodes are swapped at the end.
 type Mishap struct {
 	pattern.Rule
 	Code  string
@@ -53,6 +61,10 @@ type Update struct {
 	apply  func() // what success does
 	// degradedFor is as in [Mishap].
 	degradedFor time.Duration
+	// roll, if set, decides how long the update takes and how it ends.
+	roll *roll
+	// nodes are those that a PodEvictionFailure names.
+	nodes []string
 }
 
 type param struct {
@@ -102,34 +114,53 @@ func (l *lifecycle) busy(now time.Time) bool { return l.running.active() || l.tr
 func (c *Cluster) start(object *lifecycle, u *Update) *Update {
 	s := c.service
 	u.id, u.change.Object, u.change.Started = s.newID(), object.arn, s.Clock.Now()
+	s.applyMishap(u)
+	object.running, object.updates = u, append(object.updates, u)
+	s.updating++
+	if u.roll == nil {
+		s.Clock.After(u.takes, func() { c.finish(u) })
+	} else {
+		s.Clock.Go(func(p *clock.Process) {
+			failed := u.roll.run(p, u.code)
+			u.code, u.nodes = failed.code, failed.nodes
+			c.finish(u)
+		})
+	}
+	if u.change.By != nil {
+		s.Journal.Add(u.change)
+	}
+	return u
+}
+
+func (s *Service) applyMishap(u *Update) {
 	for _, m := range s.mishaps {
 		overridden := m.Code == podEvictionFailure && u.change.Forced
 		if !m.Strikes(u.change.Line()) || overridden {
 			continue
 		}
 		if u.code = cmp.Or(m.Code, u.code); u.code == podEvictionFailure {
-			u.takes = nodeTime + evictionTime
+			u.takes = nodeTime + evictionLimit
 		}
 		u.takes = cmp.Or(m.Takes, u.takes)
 		if u.change.Kind == journal.Addon {
 			u.degradedFor = m.DegradedFor
 		}
-		break
-	}
-	object.running, object.updates = u, append(object.updates, u)
-	s.updating++
-	s.Clock.After(u.takes, func() {
-		s.updating--
-		u.change.Ended, u.change.Failed = s.Clock.Now(), u.code != ""
-		if !u.change.Failed || u.degradedFor > 0 {
-			u.apply()
+		rollCanPlayIt := m.Takes == 0 && slices.Contains([]string{"", podEvictionFailure, nodeCreationFailure}, u.code)
+		if !rollCanPlayIt {
+			u.roll = nil
 		}
-		if u.change.After = c.Snapshot(); u.change.By != nil {
-			s.Journal.Add(journal.Outcome{Change: u.change})
-		}
-	})
-	if u.change.By != nil {
-		s.Journal.Add(u.change)
+		return
 	}
-	return u
+}
+
+func (c *Cluster) finish(u *Update) {
+	s := c.service
+	s.updating--
+	u.change.Ended, u.change.Failed = s.Clock.Now(), u.code != ""
+	if !u.change.Failed || u.degradedFor > 0 {
+		u.apply()
+	}
+	if u.change.After = c.Snapshot(); u.change.By != nil {
+		s.Journal.Add(journal.Outcome{Change: u.change})
+	}
 }

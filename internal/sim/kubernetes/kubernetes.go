@@ -45,7 +45,9 @@ type Server struct {
 	admits   func(cluster, accessKeyID string) bool
 	nodes    map[string]map[string]*corev1.Node
 	revision int
-	server   *httptest.Server
+	// cordonedByEKS has the nodes whose cordon is no mark of the handler's.
+	cordonedByEKS map[string]bool
+	server        *httptest.Server
 	// silent accepts connections and never answers, as a private endpoint seems from outside.
 	silent net.Listener
 }
@@ -68,6 +70,7 @@ func New(c *clock.Clock, g *gateway.Gateway, admits func(cluster, accessKeyID st
 	}
 	s := &Server{clock: c, gateway: g, admits: admits, nodes: map[string]map[string]*corev1.Node{}, silent: silent}
 	s.Handler = s.serve
+	s.cordonedByEKS = map[string]bool{}
 	s.server = httptest.NewUnstartedServer(s)
 	s.server.EnableHTTP2, s.server.Config.ErrorLog = true, log.New(io.Discard, "", 0) // Killed callers break handshakes.
 	s.server.StartTLS()
@@ -125,7 +128,8 @@ func (s *Server) Open(n autoscaling.Node) bool {
 // Marks describes what has been changed on a cluster's nodes.
 func (s *Server) Marks(cluster string) (marks []string) {
 	for name, n := range s.nodes[cluster] {
-		if n.Spec.Unschedulable || len(n.Spec.Taints)+len(n.Annotations) > 0 || n.Labels[corev1.LabelNodeExcludeBalancers] != "" {
+		cordoned := n.Spec.Unschedulable && !s.cordonedByEKS[name]
+		if cordoned || len(n.Spec.Taints)+len(n.Annotations) > 0 || n.Labels[corev1.LabelNodeExcludeBalancers] != "" {
 			marks = append(marks, fmt.Sprintf("node %s %v %v", name, n.Spec.Taints, n.Annotations))
 		}
 	}

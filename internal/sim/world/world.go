@@ -65,6 +65,7 @@ type Config struct {
 // Kubernetes is the API server of the world's clusters.
 type Kubernetes interface {
 	autoscaling.Kubernetes
+	eks.Kubernetes
 	// Address is a cluster's endpoint, and its certificate authority in PEM.
 	Address(cluster string, private bool) (endpoint string, ca []byte)
 	// Marks describes the temporary changes that are in a cluster.
@@ -145,7 +146,7 @@ func (w *World) assemble(config Config, endpoint string) {
 	w.Scaling = &autoscaling.Service{Clock: c, Journal: j, EC2: w.EC2, SSM: w.SSM, Images: w.Images, Pages: pages, Kubernetes: w.Kubernetes, Snapshot: w.Snapshot}
 	w.EKS = eks.New(eks.Config{
 		Clock: c, Journal: j, EC2: w.EC2, Scaling: w.Scaling, Images: w.Images, Unsure: config.Unsure, Pages: pages, Address: w.Kubernetes.Address,
-		Addons: config.Addons,
+		Addons: config.Addons, Kubernetes: w.Kubernetes,
 	})
 	w.Stacks = &cloudformation.Service{Clock: c, Journal: j, Unsure: config.Unsure, Provider: w.provider, Templates: map[string]template.Map{}}
 	w.Custom = &custom.Provider{Clock: c, Functions: w.Serverless, Endpoint: endpoint}

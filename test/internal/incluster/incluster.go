@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/drain"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	shipped "github.com/eks-upgrade/eks-upgrade/template"
@@ -54,7 +55,8 @@ func Start(t testing.TB, source string, options ...lab.Option) *Cluster {
 		return identify(running.Load(), key)
 	}))...)
 	c.Grant("rbac.yaml")
-	config := world.Config{Handler: built.Program(t, "cmd/registry-type"), Relay: built.Program(t, "cmd/kube-relay"), Kubernetes: bridge{Lab: c.Lab, t: t, joining: c.joining}}
+	nodes := bridge{Lab: c.Lab, Drainer: drain.New(c.Admin, func(err error) { t.Error(err) }), t: t, joining: c.joining}
+	config := world.Config{Handler: built.Program(t, "cmd/registry-type"), Relay: built.Program(t, "cmd/kube-relay"), Kubernetes: nodes}
 	config.CLI = built.Program(t, "cmd/eks-upgrade")
 	if c.Player, err = s.Start(scenario.Options{Config: config, Story: &c.story}); err != nil {
 		t.Fatal(err)
@@ -68,7 +70,7 @@ func Start(t testing.TB, source string, options ...lab.Option) *Cluster {
 		switch {
 		case awaiting:
 			return 1
-		case c.Registry.Requests > 0 && !c.EKS.Updating():
+		case c.EKS.AwaitsKubernetes(), c.Registry.Requests > 0 && !c.EKS.Updating():
 			return c.Pace
 		default:
 			return 0 // Nothing waits for the real cluster.
@@ -133,6 +135,7 @@ func (c *Cluster) check(err error) {
 // bridge is the lab as the simulator's Kubernetes.
 type bridge struct {
 	*lab.Lab
+	*drain.Drainer
 	t       testing.TB
 	joining func(*lab.Node)
 }
