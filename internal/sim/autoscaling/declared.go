@@ -2,14 +2,18 @@ package autoscaling
 
 // Declared is what a stack says that a group launches: a launch configuration, or else templates.
 type Declared struct {
-	Configuration string
+	Configuration string `yaml:"configuration,omitempty"`
 	// Templates has the group's own first, and then those of a mixed instances policy's overrides.
-	Templates []TemplateVersion
-	Mixed     bool
+	Templates []TemplateVersion `yaml:"templates,omitempty"`
+	Mixed     bool              `yaml:"mixed,omitempty"`
 }
 
 // TemplateVersion names a launch template by its ID or its name.
-type TemplateVersion struct{ ID, Name, Version string }
+type TemplateVersion struct {
+	ID      string `yaml:"id,omitempty"`
+	Name    string `yaml:"name,omitempty"`
+	Version string `yaml:"version,omitempty"`
+}
 
 // CreateConfiguration creates a launch configuration.
 func (s *Service) CreateConfiguration(name string, data map[string]string) {

@@ -57,42 +57,45 @@ type Service struct {
 
 // Spec describes a group to create.
 type Spec struct {
-	Size *int `yaml:"size"`
-	Min  int  `yaml:"min"`
+	Size *int `yaml:"size,omitempty"`
+	Min  int  `yaml:"min,omitempty"`
 	// Max defaults to twice the size.
-	Max int `yaml:"max"`
+	Max int `yaml:"max,omitempty"`
 	// LaunchTemplate is a name. Without one, the group gets a template of its own that names Image,
 	// or else EKS's oldest image of AMIType for Version.
-	LaunchTemplate        string        `yaml:"launchTemplate"`
-	LaunchTemplateVersion string        `yaml:"launchTemplateVersion"`
-	Image                 string        `yaml:"image"`
-	AMIType               string        `yaml:"amiType"`
-	Version               minor.Version `yaml:"version"`
+	LaunchTemplate        string        `yaml:"launchTemplate,omitempty"`
+	LaunchTemplateVersion string        `yaml:"launchTemplateVersion,omitempty"`
+	Image                 string        `yaml:"image,omitempty"`
+	AMIType               string        `yaml:"amiType,omitempty"`
+	Version               minor.Version `yaml:"version,omitempty"`
 	// Mixed puts the template into a mixed instances policy, with overrides that use these others.
-	Mixed               *[]string `yaml:"mixed"`
-	Weight              int       `yaml:"weight"`
-	LaunchConfiguration bool      `yaml:"launchConfiguration"`
-	WarmPool            int       `yaml:"warmPool"`
-	Protected           bool      `yaml:"protected"`
-	Suspended           []string  `yaml:"suspended"`
+	Mixed               *[]string `yaml:"mixed,omitempty"`
+	Weight              int       `yaml:"weight,omitempty"`
+	LaunchConfiguration bool      `yaml:"launchConfiguration,omitempty"`
+	WarmPool            int       `yaml:"warmPool,omitempty"`
+	Protected           bool      `yaml:"protected,omitempty"`
+	Suspended           []string  `yaml:"suspended,omitempty"`
 	// OverrideImage is the AMI of the first override of a mixed instances policy.
-	OverrideImage string `yaml:"overrideImage"`
+	OverrideImage string `yaml:"overrideImage,omitempty"`
 	// InstanceRefresh is the status of the group's last one, which replaces nothing here.
-	InstanceRefresh string `yaml:"instanceRefresh"`
+	InstanceRefresh string `yaml:"instanceRefresh,omitempty"`
 	// Operator is the service that alone may change the group.
-	Operator string `yaml:"operator"`
+	Operator string `yaml:"operator,omitempty"`
 	// OtherTags is how many tags the group has besides the cluster's.
-	OtherTags int `yaml:"otherTags"`
+	OtherTags int `yaml:"otherTags,omitempty"`
 	// Stack names another stack that the group belongs to.
-	Stack         string            `yaml:"stack"`
-	SecurityGroup string            `yaml:"securityGroup"`
-	Profile       string            `yaml:"profile"`
-	Labels        map[string]string `yaml:"labels"`
+	Stack         string            `yaml:"stack,omitempty"`
+	SecurityGroup string            `yaml:"securityGroup,omitempty"`
+	Profile       string            `yaml:"profile,omitempty"`
+	Labels        map[string]string `yaml:"labels,omitempty"`
 
-	Tags    map[string]string `yaml:"-"`
-	Subnets []string          `yaml:"-"`
+	Taints  []Taint  `yaml:"taints,omitempty"`
+	Subnets []string `yaml:"subnets,omitempty"`
+	// Instances, if given, are its members at the start.
+	Instances []Instance        `yaml:"instances,omitempty"`
+	Tags      map[string]string `yaml:"-"`
 	// Declared, if set, takes the place of the other fields that say what is launched.
-	Declared *Declared `yaml:"-"`
+	Declared *Declared `yaml:"launches,omitempty"`
 }
 
 // Group is an Auto Scaling group.
@@ -157,7 +160,12 @@ func (s *Service) Create(cluster, name string, spec Spec, settled bool) (*Group,
 		return nil, err
 	}
 	s.groups = append(s.groups, g)
-	if settled {
+	for _, instance := range spec.Instances {
+		if err := g.restore(instance); err != nil {
+			return nil, err
+		}
+	}
+	if settled && len(spec.Instances) == 0 {
 		g.fill(true)
 	}
 	g.reconsider()

@@ -73,7 +73,7 @@ func (g *Group) zones() (zones []string, count map[string]int) {
 	for _, id := range g.Subnets {
 		zones = append(zones, g.service.EC2.Subnet(id).Zone)
 	}
-	slices.Sort(zones)
+	zones = slices.Compact(slices.Sorted(slices.Values(zones)))
 	slices.SortStableFunc(zones, func(a, b string) int { return count[a] - count[b] })
 	return zones, count
 }
@@ -163,9 +163,14 @@ func (g *Group) startIn(zone string) *member {
 	if g.image != nil {
 		m.Kubelet = g.image.Kubelet
 	}
-	m.Group, m.OnTerminate = g.name, func() { g.terminate(m, false) }
-	g.members = append(g.members, m)
+	g.add(m)
 	return m
+}
+
+func (g *Group) add(m *member) {
+	m.Group = g.name
+	m.OnTerminate = func() { g.terminate(m, false) }
+	g.members = append(g.members, m)
 }
 
 func (g *Group) boot(m *member, settled bool) {

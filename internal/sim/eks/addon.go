@@ -11,16 +11,20 @@ import (
 
 // AddonSpec describes an installed add-on.
 type AddonSpec struct {
-	Version       string `yaml:"version"`
-	Role          string `yaml:"role"`
-	Configuration string `yaml:"configuration"`
+	Version       string `yaml:"version,omitempty"`
+	Role          string `yaml:"role,omitempty"`
+	Configuration string `yaml:"configuration,omitempty"`
 	// PodIdentity names the service accounts that have an association.
-	PodIdentity []string `yaml:"podIdentity"`
+	PodIdentity []string `yaml:"podIdentity,omitempty"`
 	// Edited is whether the user has changed the add-on's objects in the cluster.
-	Edited bool `yaml:"edited"`
+	Edited bool `yaml:"edited,omitempty"`
 	// Image is a tag that the user has given its workload. It is such a change too.
-	Image       string        `yaml:"image"`
-	CreatingFor time.Duration `yaml:"creatingFor"`
+	Image       string        `yaml:"image,omitempty"`
+	CreatingFor time.Duration `yaml:"creatingFor,omitempty"`
+	// Issue is the code of a health issue, which makes it DEGRADED.
+	Issue string `yaml:"issue,omitempty"`
+	// Withdrawn is a version that the catalog no longer has.
+	Withdrawn bool `yaml:"withdrawn,omitempty"`
 }
 
 type addon struct {
@@ -36,7 +40,8 @@ func (c *Cluster) CreateAddon(name string, spec AddonSpec) error {
 	if c.addons[name] != nil {
 		return inUse("Addon already exists.")
 	}
-	if !slices.ContainsFunc(s.catalog[name], func(r AddonRelease) bool { return r.Version == spec.Version && r.From <= c.version }) {
+	offered := slices.ContainsFunc(s.catalog[name], func(r AddonRelease) bool { return r.Version == spec.Version && r.From <= c.version })
+	if !offered && !spec.Withdrawn {
 		return invalidParameter("Addon %s %s is not supported in %s kubernetes version", name, spec.Version, c.version)
 	}
 	spec.Edited = spec.Edited || spec.Image != ""
@@ -78,7 +83,7 @@ func (s *Service) EditedImage(cluster, addon string) string {
 }
 
 func (c *Cluster) addonStatus(name string) string {
-	a, hasNodes := c.addons[name], c.fargate != 0
+	a, hasNodes := c.addons[name], c.fargate != 0 || c.otherNodes
 	for _, g := range c.groups {
 		hasNodes = hasNodes || g.size > 0
 	}
@@ -90,7 +95,7 @@ func (c *Cluster) addonStatus(name string) string {
 		return "UPDATE_FAILED"
 	case failed && c.service.Clock.Now().Sub(a.running.change.Ended) < a.running.degradedFor:
 		return "DEGRADED"
-	case name == "coredns" && !hasNodes:
+	case name == "coredns" && !hasNodes, a.Issue != "":
 		return "DEGRADED"
 	}
 	return "ACTIVE"

@@ -9,12 +9,12 @@ import (
 
 // AddonRelease is one version of an add-on and the minors that it runs on.
 type AddonRelease struct {
-	Version    string          `yaml:"version"`
-	From       minor.Version   `yaml:"from"`
-	To         minor.Version   `yaml:"to"`
-	DefaultFor []minor.Version `yaml:"defaultFor"`
+	Version    string          `yaml:"version,omitempty"`
+	From       minor.Version   `yaml:"from,omitempty"`
+	To         minor.Version   `yaml:"to,omitempty"`
+	DefaultFor []minor.Version `yaml:"defaultFor,omitempty"`
 	// Schema is the JSON schema of its configuration. Without one any mapping is valid; an empty one is not known.
-	Schema *string `yaml:"schema"`
+	Schema *string `yaml:"schema,omitempty"`
 }
 
 func (r AddonRelease) runsOn(v minor.Version) bool { return r.From <= v && v <= r.To }

@@ -25,23 +25,25 @@ const (
 
 // ClusterSpec describes a cluster to create.
 type ClusterSpec struct {
-	Name          string        `yaml:"name"`
-	Version       minor.Version `yaml:"version"`
-	UpgradePolicy string        `yaml:"upgradePolicy"`
-	FreeAddresses *int          `yaml:"freeAddresses"`
-	Insights      []Insight     `yaml:"insights"`
+	Name          string        `yaml:"name,omitempty"`
+	Version       minor.Version `yaml:"version,omitempty"`
+	UpgradePolicy string        `yaml:"upgradePolicy,omitempty"`
+	FreeAddresses *int          `yaml:"freeAddresses,omitempty"`
+	Insights      []Insight     `yaml:"insights,omitempty"`
 	// Issue is the code of a health issue.
-	Issue          string `yaml:"issue"`
-	Private        bool   `yaml:"private"`
-	Authentication string `yaml:"authentication"`
+	Issue          string `yaml:"issue,omitempty"`
+	Private        bool   `yaml:"private,omitempty"`
+	Authentication string `yaml:"authentication,omitempty"`
 	// Access gives the handler an access entry.
-	Access        bool                        `yaml:"access"`
-	ScalingGroups map[string]autoscaling.Spec `yaml:"scalingGroups"`
-	Fargate       minor.Version               `yaml:"fargate"`
-	Addons        map[string]AddonSpec        `yaml:"addons"`
-	Nodegroups    map[string]NodegroupSpec    `yaml:"nodegroups"`
-	CreatingFor   time.Duration               `yaml:"creatingFor"`
-	Subnets       []string                    `yaml:"subnets"`
+	Access        bool                        `yaml:"access,omitempty"`
+	ScalingGroups map[string]autoscaling.Spec `yaml:"scalingGroups,omitempty"`
+	Fargate       minor.Version               `yaml:"fargate,omitempty"`
+	Addons        map[string]AddonSpec        `yaml:"addons,omitempty"`
+	Nodegroups    map[string]NodegroupSpec    `yaml:"nodegroups,omitempty"`
+	CreatingFor   time.Duration               `yaml:"creatingFor,omitempty"`
+	Subnets       []string                    `yaml:"subnets,omitempty"`
+	// OtherNodes says that CoreDNS has somewhere to run even without managed groups.
+	OtherNodes bool `yaml:"otherNodes,omitempty"`
 }
 
 // Cluster is a control plane with its add-ons and managed groups.
@@ -65,6 +67,7 @@ type Cluster struct {
 
 	issue, authentication string
 	refreshed             time.Time
+	otherNodes            bool
 
 	previous  minor.Version
 	movedAt   time.Time
@@ -83,6 +86,7 @@ func (s *Service) CreateCluster(spec ClusterSpec) (*Cluster, error) {
 		issue: spec.Issue, authentication: cmp.Or(spec.Authentication, "API"), Access: map[string]AccessEntry{},
 		addons: map[string]*addon{}, groups: map[string]*nodegroup{}, replays: map[string]replay{},
 	}
+	c.otherNodes = spec.OtherNodes
 	switch {
 	case s.clusters[c.name] != nil:
 		return nil, inUse("Cluster already exists with name: %s", c.name)

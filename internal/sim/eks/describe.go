@@ -51,7 +51,7 @@ func (c *Cluster) describeAddon(name string) (any, error) {
 		return nil, err
 	}
 	status, issues, associations := c.addonStatus(name), []wire.Object{}, []string{}
-	if code := "InsufficientNumberOfReplicas"; status == "DEGRADED" {
+	if code := cmp.Or(a.Issue, "InsufficientNumberOfReplicas"); status == "DEGRADED" {
 		issues = append(issues, wire.Object{"code": code, "message": errorMessage(code)})
 	}
 	for _, account := range a.PodIdentity {
@@ -71,11 +71,12 @@ func (c *Cluster) describeNodegroup(name string) (any, error) {
 	group := wire.Object{
 		"nodegroupName": name, "nodegroupArn": g.arn, "clusterName": c.name, "createdAt": wire.Epoch(g.created),
 		"version": g.version.String(), "releaseVersion": g.release, "amiType": g.amiType, "status": c.groupStatus(g),
-		"subnets": c.subnets, "health": health(g.issue), "nodeRole": g.role,
+		"subnets": g.machines.Subnets, "health": health(g.issue), "nodeRole": g.role,
 		"scalingConfig": wire.Object{"minSize": 0, "desiredSize": g.size, "maxSize": g.maxSize()},
 		"updateConfig":  g.config, "tags": g.tags,
 		"resources": wire.Object{"autoScalingGroups": []wire.Object{{"name": g.machines.Name()}}},
 	}
+	g.describeNodes(group)
 	if len(g.instanceTypes) > 0 {
 		group["instanceTypes"] = g.instanceTypes
 	}
@@ -85,10 +86,26 @@ func (c *Cluster) describeNodegroup(name string) (any, error) {
 	return wire.Object{"nodegroup": group}, nil
 }
 
+// describeNodes adds the labels and taints that the group gives its nodes.
+func (g *nodegroup) describeNodes(group wire.Object) {
+	labels := maps.Clone(g.machines.Labels)
+	if delete(labels, nodegroupLabel); len(labels) > 0 {
+		group["labels"] = labels
+	}
+	effects := map[string]string{"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE", "PreferNoSchedule": "PREFER_NO_SCHEDULE"}
+	var taints []wire.Object
+	for _, t := range g.machines.Taints {
+		taints = append(taints, wire.Object{"key": t.Key, "effect": effects[t.Effect]}.With("value", t.Value))
+	}
+	if len(taints) > 0 {
+		group["taints"] = taints
+	}
+}
+
 func (s *Service) describeVersions(r *wire.Request) (any, error) {
 	var found []wire.Object
-	for _, release := range releases() {
-		v, status, named := release.version, s.support(release.version), r.Values["clusterVersions"]
+	for _, release := range s.Releases {
+		v, status, named := release.Version, s.support(release.Version), r.Values["clusterVersions"]
 		switch wanted := r.Values.Get("versionStatus"); {
 		case len(named) > 0 && !slices.Contains(named, v.String()),
 			wanted != "" && wanted != status,
@@ -99,9 +116,9 @@ func (s *Service) describeVersions(r *wire.Request) (any, error) {
 		found = append(found, wire.Object{
 			"clusterVersion": v.String(), "clusterType": "eks", "defaultVersion": v == DefaultVersion,
 			"versionStatus": status, "status": strings.ReplaceAll(strings.ToLower(status), "_", "-"),
-			"releaseDate":              wire.Epoch(release.released),
-			"endOfStandardSupportDate": wire.Epoch(release.standardEnd),
-			"endOfExtendedSupportDate": wire.Epoch(release.extendedEnd()),
+			"releaseDate":              wire.Epoch(release.Released),
+			"endOfStandardSupportDate": wire.Epoch(release.StandardEnd),
+			"endOfExtendedSupportDate": wire.Epoch(release.ExtendedEnd),
 		})
 	}
 	return page(s, r, "clusterVersions", found)

@@ -46,6 +46,8 @@ type Config struct {
 	Pages   wire.PageSize
 	// Addons, if set, replaces the built-in catalog.
 	Addons Catalog
+	// Releases, if given, replace the built-in calendar.
+	Releases []Release
 }
 
 // Service is EKS in one account and region.
@@ -53,6 +55,9 @@ type Service struct {
 	Config
 	// DrainTime is the least time that the drain of an old node takes, even without pods. A test may replace it.
 	DrainTime func(autoscaling.Node) time.Duration
+
+	// Started, if set, is told of each update, whoever asked for it.
+	Started func(*journal.Change)
 
 	clusters map[string]*Cluster
 	catalog  Catalog
@@ -69,6 +74,9 @@ func New(config Config) *Service {
 	s.DrainTime = func(autoscaling.Node) time.Duration { return drainTime }
 	if config.Addons != nil {
 		s.catalog = config.Addons.clone()
+	}
+	if len(s.Releases) == 0 {
+		s.Releases = releases()
 	}
 	s.scheduleEndsOfSupport()
 	return s

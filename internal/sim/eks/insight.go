@@ -18,18 +18,18 @@ const (
 
 // Insight is one that does not pass.
 type Insight struct {
-	Name string `yaml:"name"`
+	Name string `yaml:"name,omitempty"`
 	// Status defaults to ERROR.
-	Status   string `yaml:"status"`
-	Rollback bool   `yaml:"rollback"`
+	Status   string `yaml:"status,omitempty"`
+	Rollback bool   `yaml:"rollback,omitempty"`
 	// Stale insights pass once they are refreshed.
-	Stale bool `yaml:"stale"`
+	Stale bool `yaml:"stale,omitempty"`
 	// API, if given, is removed in RemovedIn, and was called by Caller so long before the cluster was created.
-	API       string        `yaml:"api"`
-	RemovedIn minor.Version `yaml:"removedIn"`
-	Successor string        `yaml:"successor"`
-	Caller    string        `yaml:"caller"`
-	Ago       time.Duration `yaml:"ago"`
+	API       string        `yaml:"api,omitempty"`
+	RemovedIn minor.Version `yaml:"removedIn,omitempty"`
+	Successor string        `yaml:"successor,omitempty"`
+	Caller    string        `yaml:"caller,omitempty"`
+	Ago       time.Duration `yaml:"ago,omitempty"`
 }
 
 func (i Insight) category() string {

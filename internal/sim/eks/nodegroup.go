@@ -21,23 +21,29 @@ const customAMI = "CUSTOM"
 
 // NodegroupSpec describes a managed group to create.
 type NodegroupSpec struct {
-	Version       minor.Version `yaml:"version"`
-	AMIType       string        `yaml:"amiType"`
-	Release       string        `yaml:"release"`
-	Size          *int          `yaml:"size"`
-	InstanceTypes []string      `yaml:"instanceTypes"`
+	Version       minor.Version `yaml:"version,omitempty"`
+	AMIType       string        `yaml:"amiType,omitempty"`
+	Release       string        `yaml:"release,omitempty"`
+	Size          *int          `yaml:"size,omitempty"`
+	InstanceTypes []string      `yaml:"instanceTypes,omitempty"`
 	// MaxUnavailable is 1, unless it or MaxUnavailablePercentage is given.
-	MaxUnavailable           int               `yaml:"maxUnavailable"`
-	MaxUnavailablePercentage int               `yaml:"maxUnavailablePercentage"`
-	UpdateStrategy           string            `yaml:"updateStrategy"`
-	Tags                     map[string]string `yaml:"tags"`
+	MaxUnavailable           int               `yaml:"maxUnavailable,omitempty"`
+	MaxUnavailablePercentage int               `yaml:"maxUnavailablePercentage,omitempty"`
+	UpdateStrategy           string            `yaml:"updateStrategy,omitempty"`
+	Tags                     map[string]string `yaml:"tags,omitempty"`
+	// Subnets default to the cluster's.
+	Subnets []string            `yaml:"subnets,omitempty"`
+	Labels  map[string]string   `yaml:"labels,omitempty"`
+	Taints  []autoscaling.Taint `yaml:"taints,omitempty"`
+	// Instances, if given, are its nodes at the start.
+	Instances []autoscaling.Instance `yaml:"instances,omitempty"`
 	// LaunchTemplate is a name. A template that holds an ImageId makes the group CUSTOM.
-	LaunchTemplate        string `yaml:"launchTemplate"`
-	LaunchTemplateVersion string `yaml:"launchTemplateVersion"`
+	LaunchTemplate        string `yaml:"launchTemplate,omitempty"`
+	LaunchTemplateVersion string `yaml:"launchTemplateVersion,omitempty"`
 	// Issue is the code of a health issue, which makes the group DEGRADED.
-	Issue       string        `yaml:"issue"`
-	Role        string        `yaml:"role"`
-	CreatingFor time.Duration `yaml:"creatingFor"`
+	Issue       string        `yaml:"issue,omitempty"`
+	Role        string        `yaml:"role,omitempty"`
+	CreatingFor time.Duration `yaml:"creatingFor,omitempty"`
 }
 
 type nodegroup struct {
@@ -104,7 +110,7 @@ func (c *Cluster) CreateNodegroup(name string, spec NodegroupSpec) (err error) {
 		return err
 	}
 	c.groups[name] = g
-	return c.startMachines(name, g, spec.CreatingFor == 0)
+	return c.startMachines(name, g, spec)
 }
 
 // DeleteNodegroup has a group be DELETING for a while and then gone.
@@ -164,6 +170,7 @@ func (c *Cluster) resolveNodes(amiType string, v minor.Version, release string, 
 	if image != "" {
 		return nodes{v, cmp.Or(c.service.Images.Kubelet(image), v), image, template}, nil
 	}
+	c.service.Images.AssumeRelease(amiType, v, release)
 	images := c.service.Images.Releases(amiType, v)
 	if len(images) == 0 {
 		return nodes{}, invalidParameter("AMI Type %s is not supported for kubernetes version %s", amiType, v)

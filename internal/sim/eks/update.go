@@ -117,6 +117,9 @@ func (c *Cluster) start(object *lifecycle, u *Update) *Update {
 	s.applyMishap(u)
 	object.running, object.updates = u, append(object.updates, u)
 	s.updating++
+	if s.Started != nil {
+		s.Started(u.change)
+	}
 	if u.roll == nil {
 		s.Clock.After(u.takes, func() { c.finish(u) })
 	} else {

@@ -83,7 +83,7 @@ func (p *Player) builtIn(properties template.Map) template.Map {
 	declare := func(resourceType string, properties template.Map) template.Map {
 		return template.Map{"Type": template.Text(resourceType), "Properties": properties}
 	}
-	first, upgrade := upgradeID, declare(registry.TypeName, patched(template.Map{"ClusterName": template.Text(defaultName)}, properties))
+	first, upgrade := upgradeID, declare(registry.TypeName, patched(template.Map{"ClusterName": template.Text(p.scenario.ClusterName())}, properties))
 	if p.scenario.Nested {
 		url := "nested-" + serial
 		p.Stacks.Templates[url] = p.OnFrontEnd(template.Map{"Resources": template.Map{upgradeID: upgrade}})
@@ -132,7 +132,7 @@ func (p *Player) path(name string) string {
 }
 
 func readTemplate(path string) (template.Map, error) {
-	source, err := readFile(path)
+	source, err := readFile(path, maxTemplateSize)
 	if err != nil {
 		return nil, err
 	}

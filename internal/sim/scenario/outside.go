@@ -17,37 +17,45 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
-// defaultName is that of a scenario's cluster and of its stack.
+// defaultName is that of a scenario's stack, and of its cluster unless it has a name.
 const defaultName = "shop"
+
+// site is a world, and the name of the cluster that a scenario is about.
+type site struct {
+	*world.World
+	cluster string
+}
 
 // Outside is what AWS and other people do. Its parts take effect in the order of the fields.
 type Outside struct {
 	// Limits replaces the account's rate limits and latencies. There are none at first.
-	Limits *gateway.Limits `yaml:"limits"`
+	Limits   *gateway.Limits `yaml:"limits,omitempty"`
+	Recorded `yaml:",inline"`
 	// Images gives the kubelet in each custom AMI.
-	Images     map[string]minor.Version `yaml:"images"`
-	Parameters map[string]string        `yaml:"parameters"`
+	Images     map[string]minor.Version `yaml:"images,omitempty"`
+	Parameters map[string]string        `yaml:"parameters,omitempty"`
 	// LaunchTemplates creates templates, or adds a version to those that exist.
-	LaunchTemplates map[string]map[string]string `yaml:"launchTemplates"`
-	PublishImages   []minor.Version              `yaml:"publishImages"`
-	PublishAddons   map[string]eks.AddonRelease  `yaml:"publishAddons"`
-	LoseRecords     bool                         `yaml:"loseRecords"`
-	// BrokenImages is a minor whose images never join. Mended ends that, and NoCapacity.
-	BrokenImages minor.Version     `yaml:"brokenImages"`
-	NoCapacity   bool              `yaml:"noCapacity"`
-	Mended       bool              `yaml:"mended"`
-	Alarms       map[string]string `yaml:"alarms"`
+	LaunchTemplates map[string]map[string]string `yaml:"launchTemplates,omitempty"`
+	PublishImages   []minor.Version              `yaml:"publishImages,omitempty"`
+	PublishAddons   map[string]eks.AddonRelease  `yaml:"publishAddons,omitempty"`
+	LoseRecords     bool                         `yaml:"loseRecords,omitempty"`
+	// BrokenImages is a minor whose images never join. Mended ends that, NoCapacity and BrokenPods.
+	BrokenImages minor.Version     `yaml:"brokenImages,omitempty"`
+	NoCapacity   bool              `yaml:"noCapacity,omitempty"`
+	Mended       bool              `yaml:"mended,omitempty"`
+	Alarms       map[string]string `yaml:"alarms,omitempty"`
 	// PrivateImages is a minor whose images Amazon makes private.
-	PrivateImages minor.Version `yaml:"privateImages"`
+	PrivateImages minor.Version `yaml:"privateImages,omitempty"`
 	// Admit gives, for a security group, the others whose traffic it lets in.
-	Admit map[string][]string `yaml:"admit"`
+	Admit map[string][]string `yaml:"admit,omitempty"`
 	// Subnets gives free addresses.
-	Subnets       map[string]int `yaml:"subnets"`
-	DeleteSubnets []string       `yaml:"deleteSubnets"`
+	Subnets       map[string]int `yaml:"subnets,omitempty"`
+	DeleteSubnets []string       `yaml:"deleteSubnets,omitempty"`
 
-	DeleteCluster bool             `yaml:"deleteCluster"`
-	Cluster       *eks.ClusterSpec `yaml:"cluster"`
+	DeleteCluster bool             `yaml:"deleteCluster,omitempty"`
+	Cluster       *eks.ClusterSpec `yaml:"cluster,omitempty"`
 	ClusterChange `yaml:",inline"`
+	Workloads     `yaml:",inline"`
 	Person        `yaml:",inline"`
 }
 
@@ -57,9 +65,14 @@ func (o Outside) changesAccount() bool {
 	return !isZero(o)
 }
 
-func (o *Outside) play(p *clock.Process, w *world.World) error {
+func (o *Outside) play(p *clock.Process, w site) error {
 	if err := o.apply(w); err != nil {
 		return err
+	}
+	if workloads, real := w.Kubernetes.(world.Workloads); real && (o.Cluster != nil || len(o.Manifests) > 0) {
+		if err := workloads.AwaitPods(p); err != nil {
+			return err
+		}
 	}
 	return o.act(p, w)
 }
@@ -67,33 +80,33 @@ func (o *Outside) play(p *clock.Process, w *world.World) error {
 // ClusterChange is what others do to the scenario's cluster.
 type ClusterChange struct {
 	// Upgraded is a version that the control plane has reached, and StartHop one that it sets out for.
-	Upgraded         minor.Version                `yaml:"upgraded"`
-	StartHop         minor.Version                `yaml:"startHop"`
-	Reconfigure      time.Duration                `yaml:"reconfigure"`
-	HiddenUpdate     time.Duration                `yaml:"hiddenUpdate"`
-	AddAddons        map[string]eks.AddonSpec     `yaml:"addAddons"`
-	AddNodegroups    map[string]eks.NodegroupSpec `yaml:"addNodegroups"`
-	DeleteAddons     []string                     `yaml:"deleteAddons"`
-	DeleteNodegroups []string                     `yaml:"deleteNodegroups"`
-	RollNodegroups   []string                     `yaml:"rollNodegroups"`
-	FreeAddresses    *int                         `yaml:"freeAddresses"`
-	Insights         *[]eks.Insight               `yaml:"insights"`
+	Upgraded         minor.Version                `yaml:"upgraded,omitempty"`
+	StartHop         minor.Version                `yaml:"startHop,omitempty"`
+	Reconfigure      time.Duration                `yaml:"reconfigure,omitempty"`
+	HiddenUpdate     time.Duration                `yaml:"hiddenUpdate,omitempty"`
+	AddAddons        map[string]eks.AddonSpec     `yaml:"addAddons,omitempty"`
+	AddNodegroups    map[string]eks.NodegroupSpec `yaml:"addNodegroups,omitempty"`
+	DeleteAddons     []string                     `yaml:"deleteAddons,omitempty"`
+	DeleteNodegroups []string                     `yaml:"deleteNodegroups,omitempty"`
+	RollNodegroups   []string                     `yaml:"rollNodegroups,omitempty"`
+	FreeAddresses    *int                         `yaml:"freeAddresses,omitempty"`
+	Insights         *[]eks.Insight               `yaml:"insights,omitempty"`
 	// FailNodegroups gives managed groups a status in which they take no update.
-	FailNodegroups map[string]string `yaml:"failNodegroups"`
+	FailNodegroups map[string]string `yaml:"failNodegroups,omitempty"`
 	// Access gives the handler an access entry, or takes it away. NodeRoles get one each.
-	Access    *bool    `yaml:"access"`
-	NodeRoles []string `yaml:"nodeRoles"`
+	Access    *bool    `yaml:"access,omitempty"`
+	NodeRoles []string `yaml:"nodeRoles,omitempty"`
 
-	AddScalingGroups map[string]autoscaling.Spec `yaml:"addScalingGroups"`
+	AddScalingGroups map[string]autoscaling.Spec `yaml:"addScalingGroups,omitempty"`
 	// Scale changes the desired capacity of self-managed groups by a difference.
-	Scale               map[string]int              `yaml:"scale"`
-	Relaunch            map[string]autoscaling.Spec `yaml:"relaunch"`
-	Interrupt           []string                    `yaml:"interrupt"`
-	DeleteScalingGroups []string                    `yaml:"deleteScalingGroups"`
+	Scale               map[string]int              `yaml:"scale,omitempty"`
+	Relaunch            map[string]autoscaling.Spec `yaml:"relaunch,omitempty"`
+	Interrupt           []string                    `yaml:"interrupt,omitempty"`
+	DeleteScalingGroups []string                    `yaml:"deleteScalingGroups,omitempty"`
 }
 
-func (o *Outside) apply(w *world.World) error {
-	var errs []error
+func (o *Outside) apply(w site) error {
+	errs := []error{o.Recorded.apply(w.World)}
 	if o.Limits != nil {
 		w.Gateway.Limit(*o.Limits)
 	}
@@ -130,15 +143,15 @@ func (o *Outside) apply(w *world.World) error {
 		w.DynamoDB.Empty()
 		w.Journal.Add(journal.RecordsLost{})
 	}
-	if c, err := w.EKS.Cluster(defaultName); err == nil && o.DeleteCluster {
+	if c, err := w.EKS.Cluster(w.cluster); err == nil && o.DeleteCluster {
 		c.Delete()
 	}
 	if o.Cluster != nil {
 		spec := *o.Cluster
-		spec.Name = cmp.Or(spec.Name, defaultName)
+		spec.Name = cmp.Or(spec.Name, w.cluster)
 		c, err := w.EKS.CreateCluster(spec)
 		if errs = append(errs, err); err == nil {
-			setAccess(w, c, spec.Access)
+			setAccess(w.World, c, spec.Access)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(o.Subnets)) {
@@ -150,12 +163,15 @@ func (o *Outside) apply(w *world.World) error {
 	if !isZero(o.ClusterChange) {
 		errs = append(errs, o.ClusterChange.apply(w))
 	}
-	return errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return o.Workloads.apply(w.World, o.Mended)
 }
 
-func (o ClusterChange) apply(w *world.World) error {
+func (o ClusterChange) apply(w site) error {
 	const deletionTime = 2 * time.Minute
-	c, err := w.EKS.Cluster(defaultName)
+	c, err := w.EKS.Cluster(w.cluster)
 	if err != nil {
 		return err
 	}
@@ -194,12 +210,12 @@ func (o ClusterChange) apply(w *world.World) error {
 		c.Insights = slices.Clone(*o.Insights)
 	}
 	if o.Access != nil {
-		setAccess(w, c, *o.Access)
+		setAccess(w.World, c, *o.Access)
 	}
 	for _, role := range o.NodeRoles {
 		c.Access[role] = eks.AccessEntry{Type: "EC2_LINUX"}
 	}
-	return errors.Join(append(errs, c.AddScalingGroups(o.AddScalingGroups), o.changeScalingGroups(w))...)
+	return errors.Join(append(errs, c.AddScalingGroups(o.AddScalingGroups), o.changeScalingGroups(w.World))...)
 }
 
 func setAccess(w *world.World, c *eks.Cluster, given bool) {

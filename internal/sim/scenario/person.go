@@ -9,15 +9,14 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 )
 
 // Person is what an operator does with the built CLI, in the order of the fields.
 type Person struct {
 	// Pause is the reason for one.
-	Pause   string `yaml:"pause"`
-	Approve Phase  `yaml:"approve"`
-	Resume  bool   `yaml:"resume"`
+	Pause   string `yaml:"pause,omitempty"`
+	Approve Phase  `yaml:"approve,omitempty"`
+	Resume  bool   `yaml:"resume,omitempty"`
 }
 
 // Phase is a value of `approve --phase`, or "true" for whatever the run asks for.
@@ -31,12 +30,12 @@ func (p *Phase) UnmarshalYAML(node *yaml.Node) error {
 	return oneOf("approve", *p, []Phase{phaseAskedFor, "control-plane", "nodes"})
 }
 
-func (o Person) act(p *clock.Process, w *world.World) error {
+func (o Person) act(p *clock.Process, w site) error {
 	if o.Pause != "" {
-		if _, err := w.RunCLI(p, "pause", "--cluster", defaultName, "--reason", o.Pause); err != nil {
+		if _, err := w.RunCLI(p, "pause", "--cluster", w.cluster, "--reason", o.Pause); err != nil {
 			return err
 		}
-		w.Journal.Add(journal.Pause{Cluster: defaultName, Reason: o.Pause})
+		w.Journal.Add(journal.Pause{Cluster: w.cluster, Reason: o.Pause})
 	}
 	if o.Approve != "" {
 		if err := approve(p, w, o.Approve); err != nil {
@@ -44,17 +43,17 @@ func (o Person) act(p *clock.Process, w *world.World) error {
 		}
 	}
 	if o.Resume {
-		if _, err := w.RunCLI(p, "resume", "--cluster", defaultName); err != nil {
+		if _, err := w.RunCLI(p, "resume", "--cluster", w.cluster); err != nil {
 			return err
 		}
-		w.Journal.Add(journal.Resume{Cluster: defaultName})
+		w.Journal.Add(journal.Resume{Cluster: w.cluster})
 	}
 	return nil
 }
 
 // approve journals the phases that the person was told are approved.
-func approve(p *clock.Process, w *world.World, phase Phase) error {
-	args := []string{"approve", "--cluster", defaultName, "--yes", "-o", "json"}
+func approve(p *clock.Process, w site, phase Phase) error {
+	args := []string{"approve", "--cluster", w.cluster, "--yes", "-o", "json"}
 	if phase != phaseAskedFor {
 		args = append(args, "--phase", string(phase))
 	}
@@ -67,6 +66,6 @@ func approve(p *clock.Process, w *world.World, phase Phase) error {
 	if json.Unmarshal(lines[len(lines)-1], &approved) != nil || len(approved.Phases) == 0 {
 		return fmt.Errorf("the last line of eks-upgrade approve names no phases: %s", output)
 	}
-	w.Journal.Add(journal.Approval{Cluster: defaultName, Phases: approved.Phases})
+	w.Journal.Add(journal.Approval{Cluster: w.cluster, Phases: approved.Phases})
 	return nil
 }

@@ -51,6 +51,10 @@ type Player struct {
 func (s *Scenario) Start(options Options) (*Player, error) {
 	options.Start = cmp.Or(s.StartTime.UTC(), options.Start)
 	options.ImageParameterPrefix = cmp.Or(s.ImageParameterPrefix, options.ImageParameterPrefix)
+	options.Releases = s.Versions
+	if s.AddonCatalog != nil {
+		options.Addons = s.AddonCatalog
+	}
 	w, err := world.New(options.Config)
 	if err != nil {
 		return nil, err
@@ -65,7 +69,7 @@ func (s *Scenario) Start(options Options) (*Player, error) {
 		p.narrate(options.Verbose)
 	}
 	setUp := func(process *clock.Process) error {
-		if err := s.play(process, w); err != nil {
+		if err := s.play(process, p.site()); err != nil {
 			return err
 		}
 		return p.restoreStacks(process)
@@ -76,6 +80,8 @@ func (s *Scenario) Start(options Options) (*Player, error) {
 	}
 	return p, nil
 }
+
+func (p *Player) site() site { return site{p.World, p.scenario.ClusterName()} }
 
 // Play plays every step, and stops at the first that does not go as expected.
 func (s *Scenario) Play(options Options) error {
@@ -128,15 +134,16 @@ func (p *Player) Step(step Step) error {
 		if p.Audit != nil {
 			t.errs = append(t.errs, p.Audit(process))
 		}
-		seen := outcome{Entries: p.Journal.Entries[from:], took: p.Clock.Now().Sub(began), cluster: p.Snapshot(defaultName)}
+		seen := outcome{Entries: p.Journal.Entries[from:], took: p.Clock.Now().Sub(began), cluster: p.Snapshot(p.scenario.ClusterName())}
 		if step.Upgrade != nil || step.Deploy != nil || step.RollBack != nil || step.Delete {
 			seen.stack = t.Stacks.Latest(t.stack)
 		}
 		stretch := promise.Stretch{Entries: seen.Entries, Faulted: t.faulted, OthersChanged: t.othersChanged}
 		stretch.Earlier = p.Journal.Entries[:from]
-		stretch.RealKubernetes = p.Audit != nil
+		_, runsPods := p.Kubernetes.(world.Workloads)
+		stretch.RealKubernetes = runsPods || p.Audit != nil
 		if seen.Count("invoke") > 0 && seen.stack != nil {
-			stretch.Final, stretch.Marks = seen.cluster, p.Kubernetes.Marks(defaultName)
+			stretch.Final, stretch.Marks = seen.cluster, p.Kubernetes.Marks(p.scenario.ClusterName())
 		}
 		return errors.Join(expect.check(seen, promise.Check(stretch)), t.end())
 	})
@@ -145,7 +152,7 @@ func (p *Player) Step(step Step) error {
 func (t *turn) act(p *clock.Process, step Step) error {
 	switch {
 	case step.Outside != nil:
-		return step.Outside.play(p, t.World)
+		return step.Outside.play(p, t.site())
 	case step.Wait > 0:
 		p.Sleep(step.Wait)
 		return nil

@@ -4,6 +4,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,35 +15,45 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/eks"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/unsure"
 )
 
-const maxFileSize = 1 << 20
+const (
+	// maxFileSize leaves room for the manifests of a large cluster.
+	maxFileSize     = 32 << 20
+	maxTemplateSize = 1 << 20
+)
 
 // Scenario is one file.
 type Scenario struct {
-	About string `yaml:"about"`
+	About string `yaml:"about,omitempty"`
+	// Name is that of the cluster which the steps are about.
+	Name string `yaml:"name,omitempty"`
 	// StartTime is when the simulated clock starts.
-	StartTime time.Time `yaml:"start"`
+	StartTime time.Time `yaml:"start,omitempty"`
 	// Unsure lists the switches to play both ways, and Assume those that are always on.
-	Unsure []unsure.Switch `yaml:"unsure"`
-	Assume []unsure.Switch `yaml:"assume"`
+	Unsure []unsure.Switch `yaml:"unsure,omitempty"`
+	Assume []unsure.Switch `yaml:"assume,omitempty"`
 	// Nested puts the built-in stack's Upgrade resource into a nested stack.
-	Nested bool `yaml:"nested"`
+	Nested bool `yaml:"nested,omitempty"`
 	// Only names the one front end that the scenario is for, if it is not for both.
-	Only FrontEnd `yaml:"only"`
+	Only FrontEnd `yaml:"only,omitempty"`
 	// DeliverTwice delivers each of the custom resource's requests and messages twice.
-	DeliverTwice bool `yaml:"deliverTwice"`
+	DeliverTwice bool `yaml:"deliverTwice,omitempty"`
 	// Exports are those of stacks that the scenario does not deploy.
-	Exports map[string]string `yaml:"exports"`
+	Exports map[string]string `yaml:"exports,omitempty"`
 	// ImageParameterPrefix is the SSM path under which the handler may read, if it is not the default.
 	ImageParameterPrefix string `yaml:"imageParameterPrefix,omitempty"`
+	// Versions and AddonCatalog replace the built-in ones.
+	Versions     []eks.Release `yaml:"versions,omitempty"`
+	AddonCatalog eks.Catalog   `yaml:"addonCatalog,omitempty"`
 	// Outside is what exists before the first step.
 	Outside `yaml:",inline"`
 	// Stacks exist before the first step too, and take over what Outside has made.
 	Stacks []ExistingStack `yaml:"stacks,omitempty"`
-	Steps  []Step          `yaml:"steps"`
+	Steps  []Step          `yaml:"steps,omitempty"`
 
 	dir string
 }
@@ -110,7 +121,7 @@ type RollBack struct {
 
 // Load reads a scenario file.
 func Load(path string) (*Scenario, error) {
-	source, err := readFile(path)
+	source, err := readFile(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -122,15 +133,15 @@ func Load(path string) (*Scenario, error) {
 	return s, nil
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(source) > maxFileSize {
-		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
+	source, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(source) > limit {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
 	}
 	return source, err
 }
@@ -181,6 +192,23 @@ func (s Step) validate() error {
 		return errors.New("give a deploy either a template or a body")
 	}
 	return s.Trouble.validate()
+}
+
+// ClusterName is that of the cluster which the steps are about.
+func (s *Scenario) ClusterName() string { return cmp.Or(s.Name, defaultName) }
+
+// Encode writes a file that [Load] reads.
+func (s *Scenario) Encode() ([]byte, error) {
+	var file bytes.Buffer
+	encoder := yaml.NewEncoder(&file)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(s), encoder.Close()); err != nil {
+		return nil, err
+	}
+	if file.Len() > maxFileSize {
+		return nil, fmt.Errorf("the scenario would be over the limit of %d MiB", maxFileSize>>20)
+	}
+	return file.Bytes(), nil
 }
 
 // Variants lists the settings that the scenario must pass under.

@@ -27,39 +27,39 @@ type Trouble struct {
 
 // Fault makes the handler's calls fail.
 type Fault struct {
-	Call  pattern.Words     `yaml:"call"`
-	Kind  gateway.FaultKind `yaml:"kind"`
-	Nth   int               `yaml:"nth"`
-	Times int               `yaml:"times"`
-	For   time.Duration     `yaml:"for"`
+	Call  pattern.Words     `yaml:"call,omitempty"`
+	Kind  gateway.FaultKind `yaml:"kind,omitempty"`
+	Nth   int               `yaml:"nth,omitempty"`
+	Times int               `yaml:"times,omitempty"`
+	For   time.Duration     `yaml:"for,omitempty"`
 }
 
 // Mishap makes EKS updates fail or take another time.
 type Mishap struct {
-	Of    pattern.Words `yaml:"of"`
-	Fail  string        `yaml:"fail"`
-	Takes time.Duration `yaml:"takes"`
+	Of    pattern.Words `yaml:"of,omitempty"`
+	Fail  string        `yaml:"fail,omitempty"`
+	Takes time.Duration `yaml:"takes,omitempty"`
 	// DegradedFor has an add-on's failed update be applied, and the add-on be DEGRADED for so long.
-	DegradedFor time.Duration `yaml:"degradedFor"`
+	DegradedFor time.Duration `yaml:"degradedFor,omitempty"`
 	// Optional is as for a [Trigger].
 	Optional bool `yaml:"-"`
 }
 
 // Crash strikes the invocation that makes a call.
 type Crash struct {
-	Call  pattern.Words    `yaml:"call"`
-	Kind  invoke.CrashKind `yaml:"kind"`
-	Nth   int              `yaml:"nth"`
-	Times int              `yaml:"times"`
+	Call  pattern.Words    `yaml:"call,omitempty"`
+	Kind  invoke.CrashKind `yaml:"kind,omitempty"`
+	Nth   int              `yaml:"nth,omitempty"`
+	Times int              `yaml:"times,omitempty"`
 }
 
 // Trigger acts once, when the journal gets a line. Without a line, After counts from when the trigger is set.
 type Trigger struct {
-	Line    pattern.Words `yaml:"line"`
-	Nth     int           `yaml:"nth"`
-	After   time.Duration `yaml:"after"`
-	Cancel  bool          `yaml:"cancel"`
-	Outside *Outside      `yaml:"outside"`
+	Line    pattern.Words `yaml:"line,omitempty"`
+	Nth     int           `yaml:"nth,omitempty"`
+	After   time.Duration `yaml:"after,omitempty"`
+	Cancel  bool          `yaml:"cancel,omitempty"`
+	Outside *Outside      `yaml:"outside,omitempty"`
 	// Optional lets it fail to come, in a step that a test cuts short.
 	Optional bool `yaml:"-"`
 	Trouble  `yaml:",inline"`
@@ -225,19 +225,19 @@ func (t *turn) fire(trigger Trigger) {
 	}
 	if trigger.Outside != nil {
 		t.othersChanged = t.othersChanged || trigger.Outside.changesAccount()
-		t.errs = append(t.errs, trigger.Outside.apply(t.World))
+		t.errs = append(t.errs, trigger.Outside.apply(t.site()))
 	}
 	if trigger.hasPerson() {
 		t.acting++
 		t.Clock.Go(func(p *clock.Process) {
-			t.errs = append(t.errs, trigger.runCLI(p, t.World))
+			t.errs = append(t.errs, trigger.runCLI(p, t.site()))
 			t.acting--
 		})
 	}
 }
 
 // runCLI treats an approval like a cancel: either can come when there is nothing left to act on.
-func (t Trigger) runCLI(p *clock.Process, w *world.World) error {
+func (t Trigger) runCLI(p *clock.Process, w site) error {
 	err := t.Outside.act(p, w)
 	switch {
 	case t.Outside.Approve == "" || !errors.Is(err, world.ErrRefused):

@@ -28,6 +28,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/kubernetes"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/lambda"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/logs"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/manifest"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/native"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/registry"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/serverless"
@@ -58,6 +59,8 @@ type Config struct {
 	Start time.Time
 	// Addons, if set, replaces the built-in add-on catalog.
 	Addons eks.Catalog
+	// Releases, if given, replace EKS's built-in calendar.
+	Releases []eks.Release
 	// ImageParameterPrefix, if set, is the provider stack's parameter of that name.
 	ImageParameterPrefix string
 }
@@ -70,6 +73,17 @@ type Kubernetes interface {
 	Address(cluster string, private bool) (endpoint string, ca []byte)
 	// Marks describes the temporary changes that are in a cluster.
 	Marks(cluster string) []string
+}
+
+// Workloads is a Kubernetes that runs pods.
+type Workloads interface {
+	// Attach is called once, before any node joins.
+	Attach(*World)
+	Apply(manifest.List) error
+	// AwaitPods waits until what was applied runs, as far as it can.
+	AwaitPods(*clock.Process) error
+	// BreakPods keeps the pods on nodes that join from now on from being Ready, or ends that for new pods.
+	BreakPods(broken bool)
 }
 
 // World is one account and region.
@@ -127,6 +141,9 @@ func New(config Config) (*World, error) {
 	} {
 		w.Gateway.Route(name, service)
 	}
+	if workloads, ok := w.Kubernetes.(Workloads); ok {
+		workloads.Attach(w)
+	}
 	return w, nil
 }
 
@@ -146,7 +163,7 @@ func (w *World) assemble(config Config, endpoint string) {
 	w.Scaling = &autoscaling.Service{Clock: c, Journal: j, EC2: w.EC2, SSM: w.SSM, Images: w.Images, Pages: pages, Kubernetes: w.Kubernetes, Snapshot: w.Snapshot}
 	w.EKS = eks.New(eks.Config{
 		Clock: c, Journal: j, EC2: w.EC2, Scaling: w.Scaling, Images: w.Images, Unsure: config.Unsure, Pages: pages, Address: w.Kubernetes.Address,
-		Addons: config.Addons, Kubernetes: w.Kubernetes,
+		Addons: config.Addons, Releases: config.Releases, Kubernetes: w.Kubernetes,
 	})
 	w.Stacks = &cloudformation.Service{Clock: c, Journal: j, Unsure: config.Unsure, Provider: w.provider, Templates: map[string]template.Map{}}
 	w.Custom = &custom.Provider{Clock: c, Functions: w.Serverless, Endpoint: endpoint}

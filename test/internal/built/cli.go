@@ -66,3 +66,8 @@ func (c *CLI) Run(code int, args ...string) Result {
 	}
 	return r
 }
+
+// NewSimulator is as [NewCLI], for the commands of eks-upgrade-sim that call AWS.
+func NewSimulator(t testing.TB, w *world.World) *CLI {
+	return &CLI{t: t, world: w, binary: Program(t, "cmd/eks-upgrade-sim"), Env: w.User()}
+}

@@ -4,18 +4,17 @@ package incluster
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"maps"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/drain"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	shipped "github.com/eks-upgrade/eks-upgrade/template"
@@ -52,7 +51,7 @@ func Start(t testing.TB, source string, options ...lab.Option) *Cluster {
 	c := &Cluster{t: t, Pace: 20}
 	var running atomic.Pointer[world.World]
 	c.Lab = lab.Start(t, append(options, lab.WithClusterName("shop"), lab.WithIdentities(func(key string) (lab.Identity, bool) {
-		return identify(running.Load(), key)
+		return live.Identify(running.Load(), "shop", key)
 	}))...)
 	c.Grant("rbac.yaml")
 	nodes := bridge{Lab: c.Lab, Drainer: drain.New(c.Admin, func(err error) { t.Error(err) }), t: t, joining: c.joining}
@@ -85,20 +84,6 @@ func (c *Cluster) joining(node *lab.Node) {
 	if c.Joining != nil {
 		c.Joining(node)
 	}
-}
-
-func identify(w *world.World, key string) (identity lab.Identity, known bool) {
-	w.Clock.Do(func() {
-		entry := w.Access("shop", key)
-		if known = entry != nil; !known {
-			return
-		}
-		identity = lab.Identity{User: entry.Username, Groups: entry.Groups, SecretAccessKey: w.Gateway.Caller(key).Session.SecretAccessKey}
-		if entry.Admin {
-			identity.Groups = []string{"system:masters"}
-		}
-	})
-	return identity, known
 }
 
 // Grant applies one of the shipped RBAC manifests.
@@ -171,21 +156,8 @@ func (b bridge) Open(n autoscaling.Node) bool {
 	return err == nil && !node.Spec.Unschedulable
 }
 
-func (b bridge) Marks(string) (marks []string) {
-	note := func(kind string, o metav1.ObjectMeta, spec string) {
-		if text := fmt.Sprint(o.Annotations, o.Labels[corev1.LabelNodeExcludeBalancers], spec); strings.Contains(text, "eks-upgrade/") {
-			marks = append(marks, fmt.Sprint(kind, " ", o.Name, " ", text))
-		}
-	}
-	nodes, err := b.Admin.CoreV1().Nodes().List(context.Background(), metav1.ListOptions{})
+func (b bridge) Marks(string) []string {
+	marks, err := live.Marks(context.Background(), b.Admin)
 	b.report(err)
-	for _, n := range nodes.Items {
-		note("node", n.ObjectMeta, fmt.Sprint(n.Spec.Taints))
-	}
-	deployments, err := b.Admin.AppsV1().Deployments("").List(context.Background(), metav1.ListOptions{})
-	b.report(err)
-	for _, d := range deployments.Items {
-		note("deployment", d.ObjectMeta, "")
-	}
 	return marks
 }
