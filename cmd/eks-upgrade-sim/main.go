@@ -1,11 +1,8 @@
-// Command eks-upgrade-sim runs the built handler against a simulated AWS. See docs/simulator.md.
+// Command eks-upgrade-sim runs the built handler against a simulated AWS. See docs/rehearsal.md and docs/simulator.md.
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/cli"
 )
@@ -16,12 +13,5 @@ var version = "development"
 func main() {
 	command := cli.Command()
 	command.Version = version
-	err := command.Execute()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		os.Exit(max(exit.ExitCode(), 1))
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "eks-upgrade-sim:", err)
-		os.Exit(1)
-	}
+	os.Exit(cli.Exit(command.Execute(), os.Stderr))
 }

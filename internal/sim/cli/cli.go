@@ -2,149 +2,76 @@
 package cli
 
 import (
-	_ "embed"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/eks"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 )
 
-//go:embed demo.yaml
-var demo []byte
+// globalFlags are those that every command takes.
+type globalFlags struct {
+	handler, function, cli, catalog, lab string
+	verbose                              bool
+}
 
 // Command returns eks-upgrade-sim with its subcommands.
 func Command() *cobra.Command {
-	var options scenario.Options
+	g := &globalFlags{}
 	root := &cobra.Command{
 		Use:           "eks-upgrade-sim",
 		Short:         "Run the eks-upgrade handler against a simulated AWS, on loopback",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentFlags().StringVar(&options.Handler, "handler", "", "the registry type's binary (default: registry-type beside this program)")
-	root.PersistentFlags().StringVar(&options.Function, "function", "", "the custom resource's binary, to use that front end instead")
-	root.PersistentFlags().StringVar(&options.CLI, "cli", "", "the binary that pauses, resumes and approves (default: eks-upgrade beside this program, or in build/)")
-	root.PersistentFlags().BoolVarP(&options.Verbose, "verbose", "v", false, "also print the handler's log, its events and its failed calls")
-	catalog := root.PersistentFlags().String("catalog", "", "a `folder` of recorded add-ons, to use instead of the built-in catalog")
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.handler, "handler", "", "the registry type's binary (default: registry-type beside this program)")
+	flags.StringVar(&g.function, "function", "", "the custom resource's binary, to use that front end instead")
+	flags.StringVar(&g.cli, "cli", "", "the binary that plans, pauses, resumes and approves (default: eks-upgrade beside this program, or in build/)")
+	flags.BoolVarP(&g.verbose, "verbose", "v", false, "also print the handler's log, its events and its failed calls")
+	flags.StringVar(&g.catalog, "catalog", "", "a `folder` of recorded add-ons, to use instead of the built-in catalog")
+	flags.StringVar(&g.lab, "lab", "", "the `folder` of the lab's programs (default: $TOOLS_DIR/bin, ~/.eks-upgrade/lab/bin, or one on PATH)")
+
+	var options scenario.Options
 	prepare := func(cmd *cobra.Command, _ []string) (err error) {
-		options.Story = cmd.OutOrStdout()
-		if cmd.Flags().Changed("catalog") {
-			options.Addons, err = eks.LoadCatalog(*catalog)
-			if err != nil {
-				return fmt.Errorf("--catalog: %w", err)
-			}
-		}
-		if options.CLI, err = findCLI(options.CLI); err != nil {
-			return err
-		}
-		if options.FrontEnd = scenario.Registry; options.Function != "" {
-			options.FrontEnd = scenario.Custom
-			options.Function, err = findHandler(options.Function)
-			return err
-		}
-		options.Handler, err = findHandler(options.Handler)
+		options, err = g.scenarioOptions(cmd)
 		return err
 	}
-	root.AddCommand(&cobra.Command{
+	root.AddCommand(captureCommand(), rehearseCommand(g), &cobra.Command{
 		Use: "demo", Short: "Upgrade the example stack, roll it back and deploy it again",
 		Args: cobra.NoArgs, PreRunE: prepare,
 		RunE: func(*cobra.Command, []string) error { return playDemo(options) },
 	}, &cobra.Command{
 		Use: "run FILE...", Short: "Play scenarios, and check their expectations and the promises",
 		Args: cobra.MinimumNArgs(1), PreRunE: prepare,
-		RunE: func(_ *cobra.Command, paths []string) error { return run(options, paths) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return g.run(cmd.Context(), options, paths) },
 	}, &cobra.Command{
 		Use: "serve FILE -- COMMAND [ARG...]", Short: "Play a scenario, then run a command against the AWS that it leaves",
 		Args: cobra.MinimumNArgs(2), PreRunE: prepare,
-		RunE: func(cmd *cobra.Command, args []string) error { return serve(cmd, options, args[0], args[1:]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return g.serve(cmd, options, args[0], args[1:]) },
 	})
 	return root
 }
 
-func playDemo(options scenario.Options) error {
-	s, err := scenario.Parse(demo)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintln(options.Story, s.About)
-	const lastStep minor.Version = 37
-	if options.Addons != nil && !options.Addons.Covers(lastStep) {
-		fmt.Fprintf(options.Story, "The catalog has no add-on for %s, so the step that goes there is left out.\n", lastStep)
-		s.Steps = s.Steps[:len(s.Steps)-1]
-	}
-	return s.Play(options)
-}
-
-func findHandler(path string) (string, error) {
-	if path == "" {
-		self, err := os.Executable()
-		if err != nil {
-			return "", err
-		}
-		path = filepath.Join(filepath.Dir(self), "registry-type")
-	}
-	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("%w: give --handler the binary that `make build` puts at bin/bootstrap", err)
-	}
-	return filepath.Abs(path)
-}
-
-// findCLI returns no path if none was given and none is found, since most scenarios need none.
-func findCLI(given string) (string, error) {
-	if given != "" {
-		if _, err := os.Stat(given); err != nil {
-			return "", fmt.Errorf("--cli: %w", err)
-		}
-		return filepath.Abs(given)
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	// The first is the layout of a release archive, and the second that of `make build`.
-	for _, relative := range []string{"eks-upgrade", "../eks-upgrade/eks-upgrade"} {
-		path := filepath.Join(filepath.Dir(self), relative)
-		if file, err := os.Stat(path); err == nil && !file.IsDir() {
-			return path, nil
+func (g *globalFlags) scenarioOptions(cmd *cobra.Command) (options scenario.Options, err error) {
+	options.Story = cmd.OutOrStdout()
+	options.Verbose = g.verbose
+	if cmd.Flags().Changed("catalog") {
+		if options.Addons, err = eks.LoadCatalog(g.catalog); err != nil {
+			return options, fmt.Errorf("--catalog: %w", err)
 		}
 	}
-	return "", nil
-}
-
-func run(options scenario.Options, paths []string) error {
-	scenarios := make([]*scenario.Scenario, len(paths))
-	for i, path := range paths {
-		var err error
-		if scenarios[i], err = scenario.Load(path); err != nil {
-			return err
-		}
+	if options.CLI, err = findCLI(g.cli); err != nil {
+		return options, err
 	}
-	var failures []error
-	for i, s := range scenarios {
-		if !s.Only.Admits(options.FrontEnd) {
-			fmt.Fprintf(options.Story, "=== %q\n--- SKIP: it is only for the %s front end\n", paths[i], s.Only)
-			continue
-		}
-		for _, options.Unsure = range s.Variants() {
-			title := strconv.Quote(paths[i])
-			if len(options.Unsure) > 0 {
-				title += " with " + options.Unsure.String()
-			}
-			_, _ = io.WriteString(options.Story, "=== "+title+"\n")
-			verdict := "PASS"
-			if err := s.Play(options); err != nil {
-				verdict, failures = "FAIL", append(failures, fmt.Errorf("%s: %w", title, err))
-			}
-			fmt.Fprintln(options.Story, "---", verdict)
-		}
+	if g.function != "" {
+		options.FrontEnd = scenario.Custom
+		options.Handler = g.handler
+		options.Function, err = findHandler(g.function)
+		return options, err
 	}
-	return errors.Join(failures...)
+	options.FrontEnd = scenario.Registry
+	options.Handler, err = findHandler(g.handler)
+	return options, err
 }

@@ -27,7 +27,7 @@ steps:
       outputs: { CurrentVersion: "1.36", UpgradeStatus: Complete }
       changes: []
 
-  # cli.go leaves this step out for a catalog that was recorded before 1.37.
+  # run.go leaves this step out for a catalog that was recorded before 1.37.
   - say: "4. Raise it to 1.37, with nothing in the way."
     deploy: { parameters: { KubernetesVersion: "1.37" } }
     expect:

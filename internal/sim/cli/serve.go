@@ -10,7 +10,7 @@ import (
 )
 
 // serve runs a command whose AWS is the simulator, with the handler as Lambda's TypeFunction.
-func serve(cmd *cobra.Command, options scenario.Options, path string, argv []string) error {
+func (g *globalFlags) serve(cmd *cobra.Command, options scenario.Options, path string, argv []string) error {
 	s, err := scenario.Load(path)
 	if err != nil {
 		return err
@@ -19,6 +19,10 @@ func serve(cmd *cobra.Command, options scenario.Options, path string, argv []str
 	if options.Verbose {
 		options.Story = cmd.ErrOrStderr()
 	}
+	return g.withLab(cmd.Context(), s, options, func(options scenario.Options) error { return playAndServe(cmd, s, options, argv) })
+}
+
+func playAndServe(cmd *cobra.Command, s *scenario.Scenario, options scenario.Options, argv []string) error {
 	p, err := s.Start(options)
 	if err != nil {
 		return err
