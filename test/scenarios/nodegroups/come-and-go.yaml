@@ -5,7 +5,7 @@ steps:
   - upgrade: { Version: "1.33" }
     when:
       - line: control-plane
-        outside: { addAddons: { vpc-cni: {} }, addNodegroups: { d: { creatingFor: 30m } }, deleteAddons: [kube-proxy] }
+        outside: { addAddons: { vpc-cni: {} }, addNodegroups: { d: { creatingFor: 20m } }, deleteAddons: [kube-proxy] }
       - { line: addon coredns, after: 10s, outside: { deleteAddons: [coredns] } }
       - { line: nodegroup a, after: 1m, outside: { deleteNodegroups: [a, b] } }
     expect:

@@ -7,7 +7,7 @@ steps:
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
       code: GeneralServiceException
-      reason: [node group b, PodEvictionFailure, ip-10-0-1-7, Nodes.Force]
+      reason: [node group b, PodEvictionFailure, ip-10-0-0-7, Nodes.Force]
       changes: [control-plane, addon coredns, nodegroup a, nodegroup b]
   - outside:
       publishImages: [1.33]
