@@ -117,7 +117,7 @@ linters:
             - &kube github.com/eks-upgrade/eks-upgrade/handler/internal/kube
         # The upper layers list what they may not import.
         work:
-          files: ["**/handler/internal/{observe,resolve,roll,undo,preflight,workload}/**", "!$test"]
+          files: ["**/handler/internal/{observe,resolve,roll,unavailable,undo,preflight,workload}/**", "!$test"]
           list-mode: lax
           deny:
             - { pkg: *store }

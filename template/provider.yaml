@@ -179,6 +179,12 @@ Resources:
                   - !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:addon/*
                   - !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
                   - !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:podidentityassociation/*
+              - Sid: NoteMaxUnavailable
+                Effect: Allow
+                Action:
+                  - eks:TagResource
+                  - eks:UntagResource
+                Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/*
               - Sid: ReadWhatHasNoArn
                 Effect: Allow
                 Action:

@@ -11,7 +11,7 @@ import (
 
 func (a *app) cleanupCommand() *cobra.Command {
 	var s source
-	const summary = "Undo the temporary changes that a drain or an abandoned run left"
+	const summary = "Undo the temporary changes that a drain, an abandoned run or a rollback left"
 	cmd := &cobra.Command{
 		Use:   "cleanup",
 		Short: summary,

@@ -31,6 +31,13 @@ steps:
   - upgrade: {Version: "1.33", Fleet: {Name: prod}, Nodes: {Groups: [{Name: custom, ImageId: ami-00000033}]}}
     updates: [{of: "*", takes: 10s}]
     expect: {status: Complete, nodegroups: {custom: 1.33 rolled 1}}`,
+	"max-unavailable": `
+cluster: {version: 1.33, nodegroups: {a: {size: 2, version: 1.32, maxUnavailablePercentage: 10}, b: {size: 2, version: 1.32}}}
+steps:
+  - upgrade: {Version: "1.33"}
+  - upgrade: {Version: "1.33", NodeRefresh: now, Nodes: {MaxUnavailable: 2}}
+    updates: [{of: "*", takes: 10s}]
+    expect: {status: Complete, nodegroups: {a: 1.33 rolled 1, b: 1.33 rolled 1}}`,
 	"self-managed": `
 cluster: {version: 1.33, access: true, scalingGroups: {web: {size: 2, max: 2, version: 1.32}}}
 steps:

@@ -61,7 +61,7 @@ steps: [{upgrade: {Version: "1.32", `+settings+`}}]`)
 	contains(t, a.run(0, "plan --stack shop --version 1.33").Stdout, "start on Mon 2026-06-01 11:30 CEST*[Schedule]", "phase Nodes*[Approval]")
 
 	a.after("event Upgrade Waiting *schedule*", time.Minute, func(run person) {
-		contains(t, run("status"), "scheduled*step 1 of 3, 0 of 4 nodes, roughly 28 min left*Mon 2026-06-01 11:30 CEST", "Still behind*control plane shop")
+		contains(t, run("status"), "scheduled*step 1 of 3, 0 of 4 nodes, roughly 31 min left*Mon 2026-06-01 11:30 CEST", "Still behind*control plane shop")
 		contains(t, run("approve", "-c", "shop", "-y"), "no run of cluster shop waits")
 		contains(t, run("approve", "-c", "shop", "-y", "--phase", "control-plane"), "no run of cluster shop waits")
 	})

@@ -61,7 +61,7 @@ func TestTheOrderOfUpgradeResources(t *testing.T) {
 	} {
 		a.expectPlan(t, "-f "+save(t, "Resources: {"+resources+"}"), want)
 	}
-	a.expectPlan(t, "-c shop --version 1.33 --set TimeoutMinutes=15", "", "19 minutes", "TimeoutMinutes", "15")
+	a.expectPlan(t, "-c shop --version 1.33 --set TimeoutMinutes=15", "", "22 minutes", "TimeoutMinutes", "15")
 }
 
 // deployedWithImages is a stack whose launch templates still name what its groups were created with.

@@ -13,6 +13,7 @@ import (
 // ManagedGroup is a managed node group as EKS describes it.
 type ManagedGroup struct {
 	Name      string
+	ARN       string
 	Status    types.NodegroupStatus
 	CreatedAt time.Time
 	Version   minor.Version
@@ -30,6 +31,11 @@ type ManagedGroup struct {
 
 	// MinimalSurge is the update strategy in which EKS adds no nodes.
 	MinimalSurge bool
+	// Unavailable is the setting that MaxUnavailable comes from.
+	Unavailable Unavailable
+	// RaiseTag is the value of MaxUnavailableTag, and OtherTags counts the other tags, apart from AWS's own.
+	RaiseTag  string
+	OtherTags int
 }
 
 // Issue is a health issue that EKS reports for a group.
@@ -39,12 +45,12 @@ type Issue struct {
 	Temporary bool
 }
 
-// Surge is how many nodes EKS adds while it rolls the group. It counts a subnet as a zone.
-func (g ManagedGroup) Surge() int {
+// Surge is how many nodes EKS adds while it rolls the group, so many at a time. It counts a subnet as a zone.
+func (g ManagedGroup) Surge(batch int) int {
 	if g.MinimalSurge {
 		return 0
 	}
-	return max(2*len(g.Subnets), g.MaxUnavailable)
+	return max(2*len(g.Subnets), batch)
 }
 
 // Custom reports whether the group's launch template names the AMI.

@@ -23,7 +23,7 @@ func TestTheSurgeOfAManagedGroup(t *testing.T) {
 		9: {Subnets: subnets, MaxUnavailable: 9},
 		0: {Subnets: subnets, MaxUnavailable: 9, MinimalSurge: true},
 	} {
-		if got := g.Surge(); got != want {
+		if got := g.Surge(g.MaxUnavailable); got != want {
 			t.Errorf("%+v gives %d, want %d", g, got, want)
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/spec"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/undo"
 )
 
@@ -25,6 +27,8 @@ type Cleanup struct {
 
 	// applySeen is the last invocation of the apply that Cleanup waits for, or zero.
 	applySeen time.Time
+	// waited is how long EKS has had to restore the managed groups.
+	waited time.Duration
 }
 
 // CleanupProgress is the result of one Step.
@@ -61,6 +65,11 @@ func (c *Cleanup) Step(ctx context.Context, cfg Config) (CleanupProgress, error)
 			in.stopOpenRun(lease.State, lease.Manual, "it had expired, and a person ran `eks-upgrade cleanup`")
 		}
 		_, err = in.undo(ctx, lease.State, undo.Options{Manual: true})
+		if restoring, ok := errors.AsType[unavailable.Restoring](err); ok && c.waited < restorePatience {
+			c.waited += run.Soon
+			progress.Again = &Again{Delay: run.Soon, Waiting: restoring.Wait()}
+			return nil
+		}
 		progress.Left = lease.Leftovers()
 		return err
 	})

@@ -22,6 +22,8 @@ type Cursor struct {
 	Attempt int `json:"attempt,omitempty"`
 	// Retrying is the seconds spent on retries since an invocation last went through.
 	Retrying int `json:"trouble,omitempty"`
+	// Restoring is the seconds spent in a row on waiting for EKS to restore the maxUnavailable of managed groups.
+	Restoring int `json:"restoring,omitempty"`
 	// Stopping is the seconds spent so far on stopping. Above zero, the request never goes forward again.
 	Stopping int `json:"stopping,omitempty"`
 	// StackStateUnknown is why the stack's status could not be read, when that is the reason for stopping.
@@ -44,7 +46,7 @@ func (c Cursor) Encode() string {
 // DecodeCursor reads what Encode wrote. Anything else counts as a lost cursor.
 func DecodeCursor(text string) Cursor {
 	var v versionedCursor
-	if json.Unmarshal([]byte(text), &v) != nil || v.Format != cursorFormat || v.Retrying < 0 || v.Stopping < 0 {
+	if json.Unmarshal([]byte(text), &v) != nil || v.Format != cursorFormat || v.Retrying < 0 || v.Restoring < 0 || v.Stopping < 0 {
 		return Cursor{}
 	}
 	return v.Cursor

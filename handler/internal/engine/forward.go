@@ -54,6 +54,7 @@ func (in *invocation) forward(ctx context.Context, properties spec.Properties, s
 		return failed(err)
 	case o.Again != nil:
 		o.Again.Cursor.Retrying = 0
+		o.Again.Cursor.Restoring = 0
 	case o.Failure == nil && in.Cursor.Run != "" && in.retryable(in.undelivered, deliveryPatience):
 		return in.retry(in.undelivered)
 	}
@@ -132,8 +133,10 @@ func (r *runner) open(ctx context.Context, controlPlane cluster.ControlPlane) (O
 		r.own.Inherit(r.Now())
 		return r.start(ctx, controlPlane)
 	}
+	// A run finds a raise that the state has lost when it observes. A full report reads every group too, so this costs no more.
+	reportsInFull := work.None() && r.record.Complete == nil
 	// A failure to undo is reported. It must not keep every later request from running.
-	undone, err := r.undo(ctx, r.lease.State, undo.Options{Own: r.record.Run})
+	undone, err := r.undo(ctx, r.lease.State, undo.Options{Own: r.record.Run, EveryGroup: reportsInFull})
 	if r.retryable(err, stopPatience) {
 		return Outcome{}, err
 	}
@@ -191,7 +194,7 @@ func (r *runner) fail(ctx context.Context, f *failure.Error) error {
 		r.Cursor.Run = last.ID
 		err = r.leaveFleet(ctx, last, f.Message)
 	}
-	if acted || (ours && r.lease.Marked != nil) {
+	if acted || (ours && r.lease.HasChanges()) {
 		undone, undoErr := r.undo(ctx, r.lease.State, undo.Options{})
 		err = errors.Join(err, undoErr)
 		if left := sentences(r.lease.Leftovers()) + leftToOthers(r.overlapping(undone.LeftTo)); left != "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/review"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/undo"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/upgrade"
 )
@@ -35,6 +36,7 @@ func (r *runner) reconcile(ctx context.Context, controlPlane cluster.ControlPlan
 		Baseline:      r.baselineStore(),
 		Undo:          func(ctx context.Context) error { return r.undoOwn(ctx, undo.Options{Own: r.own}) },
 		GiveBack:      func(ctx context.Context) error { return r.undoOwn(ctx, undo.Options{Own: r.own, Rest: true}) },
+		RestoreGroup:  r.restoreGroup,
 		Notify:        r.notify,
 		Now:           r.Now,
 		Log:           r.Log,
@@ -109,6 +111,10 @@ func (r *runner) undoOwn(ctx context.Context, options undo.Options) error {
 		return err
 	}
 	return nil
+}
+
+func (r *runner) restoreGroup(ctx context.Context, name string) error {
+	return unavailable.Restorer{Groups: r.clients.Groups, Updates: r.clients.Updates, Now: r.Now}.Restore(ctx, r.lease.State, name)
 }
 
 // drainUntil leaves as much time after a drain as the work before it took: both grow with the cluster, and with the API server's load.

@@ -9,7 +9,9 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/store"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 )
 
 // How long errors that may pass are retried, without an invocation going through.
@@ -21,6 +23,9 @@ const (
 	reachPatience = 8 * time.Second
 )
 
+// restorePatience is how long an undo waits for EKS to restore the maxUnavailable of managed groups.
+const restorePatience = 5 * time.Minute
+
 // Transient reports whether trying again may help.
 func Transient(err error) bool {
 	return cloud.Transient(err) || kube.Transient(err) || kube.Unreachable(err) || errors.Is(err, store.ErrLeased)
@@ -28,7 +33,12 @@ func Transient(err error) bool {
 
 // retryable reports whether err may pass, and there is time left to wait for that.
 func (in *invocation) retryable(err error, patience time.Duration) bool {
-	return Transient(err) && in.patient(patience)
+	return (Transient(err) && in.patient(patience)) || in.awaitsRestore(err)
+}
+
+// awaitsRestore has its own time limit, which earlier retries or a killed invocation do not use up.
+func (in *invocation) awaitsRestore(err error) bool {
+	return errors.As(err, new(unavailable.Restoring)) && seconds(in.Cursor.Restoring) < restorePatience && !in.overdue()
 }
 
 func (in *invocation) patient(patience time.Duration) bool {
@@ -43,6 +53,14 @@ func (in *invocation) overdue() bool {
 // retry waits longer the longer the errors have lasted.
 func (in *invocation) retry(err error) Outcome {
 	in.Cursor.Polling = false
+	if restoring, _ := errors.AsType[unavailable.Restoring](err); in.awaitsRestore(err) {
+		if !Transient(err) {
+			in.Cursor.Retrying = 0
+		}
+		o := in.again(run.Soon, restoring.Wait())
+		o.Again.Cursor.Restoring += int(o.Again.Delay.Seconds())
+		return o
+	}
 	delay := min(max(seconds(in.Cursor.Retrying), 4*time.Second), time.Minute)
 	o := in.again(delay, "a retry: "+cloud.Explain(err))
 	o.Again.Cursor.Retrying += int(o.Again.Delay.Seconds())

@@ -202,6 +202,7 @@ func (in *invocation) stopAgain(err error, left pending) *Outcome {
 			waiting = append(waiting, runOf(left.silent)+" to continue or to expire")
 		}
 		in.Cursor.Retrying = 0
+		in.Cursor.Restoring = 0
 		o = in.again(stopPoll, strings.Join(waiting, "; "))
 	default:
 		return nil

@@ -2,6 +2,7 @@ package fake
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/eksaddon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/noderole"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 )
 
 type eksOption = func(*eks.Options)
@@ -111,6 +113,9 @@ func (f groupAPI) DescribeNodegroup(_ context.Context, in *eks.DescribeNodegroup
 			return nil, ErrNotFound
 		}
 		return &eks.DescribeNodegroupOutput{Nodegroup: &types.Nodegroup{
+			NodegroupArn:   in.NodegroupName,
+			UpdateConfig:   updateConfig(g),
+			Tags:           map[string]string{cluster.MaxUnavailableTag: g.RaiseTag},
 			Status:         g.Status,
 			Version:        aws.String(g.Version.String()),
 			AmiType:        g.AMIType,
@@ -120,6 +125,42 @@ func (f groupAPI) DescribeNodegroup(_ context.Context, in *eks.DescribeNodegroup
 			ScalingConfig:  &types.NodegroupScalingConfig{DesiredSize: aws.Int32(int32(g.Size))},
 		}}, nil
 	})
+}
+
+func updateConfig(g cluster.ManagedGroup) *types.NodegroupUpdateConfig {
+	config := &types.NodegroupUpdateConfig{}
+	if g.MinimalSurge {
+		config.UpdateStrategy = types.NodegroupUpdateStrategiesMinimal
+	}
+	if g.Unavailable.Percent {
+		config.MaxUnavailablePercentage = aws.Int32(int32(g.Unavailable.Value))
+	} else {
+		config.MaxUnavailable = aws.Int32(int32(g.Unavailable.Value))
+	}
+	return config
+}
+
+// TagResource and UntagResource know only cluster.MaxUnavailableTag. A group's ARN is its name.
+func (f groupAPI) TagResource(_ context.Context, in *eks.TagResourceInput, _ ...eksOption) (*eks.TagResourceOutput, error) {
+	return serve(f.aws, "TagResource", *in.ResourceArn, func() (*eks.TagResourceOutput, error) {
+		f.setTag(*in.ResourceArn, in.Tags[cluster.MaxUnavailableTag])
+		return &eks.TagResourceOutput{}, nil
+	})
+}
+
+func (f groupAPI) UntagResource(_ context.Context, in *eks.UntagResourceInput, _ ...eksOption) (*eks.UntagResourceOutput, error) {
+	return serve(f.aws, "UntagResource", *in.ResourceArn, func() (*eks.UntagResourceOutput, error) {
+		if slices.Contains(in.TagKeys, cluster.MaxUnavailableTag) {
+			f.setTag(*in.ResourceArn, "")
+		}
+		return &eks.UntagResourceOutput{}, nil
+	})
+}
+
+func (f groupAPI) setTag(group, value string) {
+	g := f.aws.Groups[group]
+	g.RaiseTag = value
+	f.aws.Groups[group] = g
 }
 
 func (f groupAPI) UpdateNodegroupVersion(_ context.Context, in *eks.UpdateNodegroupVersionInput, _ ...eksOption) (*eks.UpdateNodegroupVersionOutput, error) {
@@ -141,8 +182,15 @@ func (f groupAPI) UpdateNodegroupVersion(_ context.Context, in *eks.UpdateNodegr
 
 func (f groupAPI) UpdateNodegroupConfig(_ context.Context, in *eks.UpdateNodegroupConfigInput, _ ...eksOption) (*eks.UpdateNodegroupConfigOutput, error) {
 	return serve(f.aws, "UpdateNodegroupConfig", *in.ClientRequestToken, func() (*eks.UpdateNodegroupConfigOutput, error) {
-		u := f.aws.Start(Update{Subject: subject(nil, in.NodegroupName), Type: types.UpdateTypeConfigUpdate, Token: *in.ClientRequestToken})
-		return &eks.UpdateNodegroupConfigOutput{Update: u.described()}, nil
+		u := Update{Subject: subject(nil, in.NodegroupName), Type: types.UpdateTypeConfigUpdate, Token: *in.ClientRequestToken}
+		switch config := in.UpdateConfig; {
+		case config == nil:
+		case config.MaxUnavailable != nil:
+			u.Config = fmt.Sprintf("%d %s", *config.MaxUnavailable, config.UpdateStrategy)
+		default:
+			u.Config = fmt.Sprintf("%d%% %s", *config.MaxUnavailablePercentage, config.UpdateStrategy)
+		}
+		return &eks.UpdateNodegroupConfigOutput{Update: f.aws.Start(u).described()}, nil
 	})
 }
 

@@ -21,6 +21,8 @@ type Update struct {
 	Token                             string
 	Version, Release, TemplateVersion string
 	Force                             bool
+	// Config is a new updateConfig, such as "25% DEFAULT".
+	Config string
 }
 
 // Start adds a running update. If one has its token already, that one is returned instead.

@@ -43,6 +43,8 @@ const (
 	NodesLeft        Code = "NodesLeft"
 	BlueGreen        Code = "BlueGreen"
 	SecurityGroups   Code = "SecurityGroups"
+	MaxUnavailable   Code = "MaxUnavailable"
+	SlowRoll         Code = "SlowRoll"
 
 	BlockingBudget      Code = "BlockingBudget"
 	OverlappingBudgets  Code = "OverlappingBudgets"
@@ -55,6 +57,7 @@ const (
 	UnschedulablePod    Code = "UnschedulablePod"
 	DoNotDisrupt        Code = "DoNotDisrupt"
 	WorkloadHealth      Code = "WorkloadHealth"
+	DrainedTogether     Code = "DrainedTogether"
 
 	KubernetesAccess    Code = "KubernetesAccess"
 	StackChangesVersion Code = "StackChangesVersion"
@@ -79,6 +82,7 @@ const (
 func (c Code) AboutWorkloads() bool {
 	return slices.Contains([]Code{
 		BlockingBudget, OverlappingBudgets, SingleReplica, BarePod, LocalData, ToleratesEverything, LocalVolume, UnschedulablePod, DoNotDisrupt,
+		DrainedTogether,
 	}, c)
 }
 

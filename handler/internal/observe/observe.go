@@ -87,6 +87,15 @@ func (o Observer) Inspect(ctx context.Context, groups []*cluster.ScalingGroup, n
 	return o.inspect(ctx, groups, nodes, func(plan.Object) age { return ofThisInvocation })
 }
 
+// Groups reads the managed groups as Observe does.
+func (o Observer) Groups(ctx context.Context) ([]cluster.ManagedGroup, error) {
+	names, err := o.AWS.Groups.Names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return o.groups(ctx, names, func(plan.Object) age { return ofThisAttempt })
+}
+
 // only asks for a new read of some objects, and accepts any of the others.
 func only(objects []plan.Object) func(plan.Object) age {
 	return func(object plan.Object) age {

@@ -71,11 +71,26 @@ func (b *builder) managed(roll Roll, earlier minor.Version) []Step {
 		step.From = fmt.Sprintf("%s (%s)", step.From, cmp.Or(g.Release, "unknown release"))
 	}
 	step.Busy = g.Busy()
-	step.Batch = g.MaxUnavailable
+	step.Batch = g.OwnBatch()
+	// Under MINIMAL, a node goes before its replacement comes.
+	if asked := b.AskedBatch(g); asked > step.Batch && !g.MinimalSurge {
+		step.Batch = asked
+		step.Raises = true
+	}
 	if g.Size > 0 {
-		step.Extra = g.Surge()
+		step.Extra = g.Surge(step.Batch)
 	}
 	return []Step{step}
+}
+
+// AskedBatch is the group's MaxUnavailable as a number of nodes, or zero without one. It is at most
+// the group's size, since EKS refuses a number above the maximum size.
+func (in Input) AskedBatch(g cluster.ManagedGroup) int {
+	asked := in.Properties.Nodes.MaxUnavailableOf(g.Name)
+	if asked == "" {
+		return 0
+	}
+	return min(cluster.ParseUnavailable(asked).Of(g.Size), g.Size)
 }
 
 func finished(g cluster.ManagedGroup, target *ManagedTarget) bool {

@@ -72,6 +72,8 @@ type Step struct {
 	Busy bool
 	// Nodes are replaced, Batch at a time, with up to Extra more running meanwhile.
 	Nodes, Batch, Extra int
+	// Raises means that Batch is more than a managed group's own maxUnavailable.
+	Raises bool
 }
 
 // StepKey identifies a step from one plan to the next, and from one release to the next.
@@ -94,12 +96,33 @@ func (s Step) DrainsGroup() bool { return s.Kind == Move || (s.Kind == ScalingGr
 
 func (s Step) String() string { return fmt.Sprintf("%s: %s → %s", s.Object, s.From, s.To) }
 
-// Takes is a rough duration, from what such steps commonly take.
+// What the parts of a step commonly take.
+const (
+	hopTakes = 10 * time.Minute
+	// batchTakes is for nodes that are drained together: their pods leave, they are terminated, and their replacements join.
+	batchTakes = 4 * time.Minute
+	// EKS first waits for a managed group's extra nodes to join, and in the end removes them one at a time.
+	growTakes   = 90 * time.Second
+	shrinkTakes = 30 * time.Second
+	// raiseTakes is for the two updates that raise maxUnavailable and restore it.
+	raiseTakes = time.Minute
+)
+
+// Takes is a rough duration, in whole minutes.
 func (s Step) Takes() time.Duration {
-	if s.Kind == ControlPlane {
-		return 10 * time.Minute
+	batches := batchTakes * time.Duration(divideUp(s.Nodes, s.Batch))
+	switch s.Kind {
+	case ControlPlane:
+		return hopTakes
+	case ManagedGroup:
+		roll := growTakes + batches + shrinkTakes*time.Duration(s.Extra)
+		if s.Raises {
+			roll += raiseTakes
+		}
+		return roll.Round(time.Minute)
+	default:
+		return time.Minute + batches
 	}
-	return time.Minute + 4*time.Minute*time.Duration(divideUp(s.Nodes, s.Batch))
 }
 
 // Takes is a rough duration, without waits for windows.

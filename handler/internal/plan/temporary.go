@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
@@ -12,13 +13,14 @@ type ChangeKind string
 
 // The kinds. The CLI's JSON shows them.
 const (
-	BlockDrift       ChangeKind = "BlockDrift"
-	PauseAutoscaler  ChangeKind = "PauseAutoscaler"
-	DisableScaleDown ChangeKind = "DisableScaleDown"
-	AddDNSReplica    ChangeKind = "AddDNSReplica"
-	TaintNodes       ChangeKind = "TaintNodes"
-	SuspendRebalance ChangeKind = "SuspendRebalance"
-	AddCapacity      ChangeKind = "AddCapacity"
+	BlockDrift          ChangeKind = "BlockDrift"
+	PauseAutoscaler     ChangeKind = "PauseAutoscaler"
+	DisableScaleDown    ChangeKind = "DisableScaleDown"
+	AddDNSReplica       ChangeKind = "AddDNSReplica"
+	TaintNodes          ChangeKind = "TaintNodes"
+	SuspendRebalance    ChangeKind = "SuspendRebalance"
+	AddCapacity         ChangeKind = "AddCapacity"
+	RaiseMaxUnavailable ChangeKind = "RaiseMaxUnavailable"
 )
 
 // TemporaryChange is something that a stage changes, and that is undone by the end of the run.
@@ -38,13 +40,24 @@ func (b *builder) temporaryChanges(s Stage) []TemporaryChange {
 	if s.Steps[0].Kind == ControlPlane {
 		return b.poolChanges()
 	}
+	changes := b.raises(s)
 	drained := filter(s.Steps, Step.DrainsGroup)
 	if len(drained) == 0 {
-		return nil
+		return changes
 	}
-	changes := b.componentChanges()
+	changes = append(changes, b.componentChanges()...)
 	for _, step := range drained {
 		changes = append(changes, b.groupChanges(step)...)
+	}
+	return changes
+}
+
+func (b *builder) raises(s Stage) (changes []TemporaryChange) {
+	for _, step := range s.Steps {
+		if step.Raises {
+			description := fmt.Sprintf("its maxUnavailable is raised from %s to %d", b.Group(step.Name).OwnUnavailable(), step.Batch)
+			changes = append(changes, TemporaryChange{RaiseMaxUnavailable, step.Object.String(), description})
+		}
 	}
 	return changes
 }

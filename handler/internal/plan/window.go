@@ -75,7 +75,7 @@ func (t Timetable) TooLong(steps []Step) (found finding.List) {
 		object := s.Object.String()
 		fix := fmt.Sprintf("give a window of %d hours, ", divideUp(int((s.Takes()+windowLead).Minutes()), 60))
 		if s.Kind == ManagedGroup {
-			fix += "raise the group's maxUnavailable, pair it with a new group in Nodes.BlueGreen, list it in Nodes.Exclude, "
+			fix += "raise the group's maxUnavailable with Nodes.MaxUnavailable, pair it with a new group in Nodes.BlueGreen, list it in Nodes.Exclude, "
 		}
 		found.Add(finding.WindowTooShort, finding.Blocker, object,
 			fmt.Sprintf("it takes roughly %.0f minutes and cannot be interrupted, and the longest window leaves %.0f", s.Takes().Minutes(), (t.Longest()-windowLead).Minutes()),

@@ -136,6 +136,10 @@ func (s *Survey) health(_ context.Context, found report) error {
 // undoNotes finds the tags and annotations that would stop a roll, since this release cannot read them.
 func (s *Survey) undoNotes(_ context.Context, found report) error {
 	var errs []error
+	for _, step := range s.Plan.Steps(plan.ManagedGroup) {
+		_, err := s.Group(step.Name).ReadRaise()
+		errs = append(errs, err)
+	}
 	for _, step := range s.Plan.Steps(plan.ScalingGroup, plan.Move) {
 		if g := s.ScalingGroup(step.Name); g != nil {
 			errs = append(errs, roll.CheckNotes(g))

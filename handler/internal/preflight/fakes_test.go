@@ -106,6 +106,8 @@ func (a *account) answer(operation string, input any) (any, error) {
 			Id: in.UpdateId, Type: types.UpdateTypeVersionUpdate, Status: types.UpdateStatusSuccessful, CreatedAt: &a.upgraded,
 			Params: []types.UpdateParam{{Type: types.UpdateParamTypeVersion, Value: new("1.32")}},
 		}}, nil
+	case *eks.UntagResourceInput:
+		return &eks.UntagResourceOutput{}, nil
 	case *eks.DescribeAddonVersionsInput:
 		return &eks.DescribeAddonVersionsOutput{}, nil
 	case *eks.DescribeAddonConfigurationInput:

@@ -12,11 +12,12 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 )
 
-// maxTags is how many tags an Auto Scaling group may have, besides AWS's own.
+// maxTags is how many tags a group of either kind may have, besides AWS's own.
 const maxTags = 50
 
 // groupSettings checks what would work against the plan in each group and pool that it changes.
 func (s *Survey) groupSettings(_ context.Context, found report) error {
+	s.checkUnavailable(found)
 	for _, step := range s.Plan.Steps(plan.ScalingGroup) {
 		g := s.ScalingGroup(step.Name)
 		checkOperator(found, g)

@@ -1,4 +1,4 @@
-// Package preflight finds what is known to go wrong, before anything changes. It only reads.
+// Package preflight finds what is known to go wrong, before anything changes. It changes nothing.
 // Only what would fail or cause an outage blocks.
 //
 // To add a check, write a method of Survey and give it a line in Survey.checks. It takes pods, and whatever
@@ -17,6 +17,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/eksaddon"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/image"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/network"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/nodegroup"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/finding"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube"
@@ -36,9 +37,10 @@ type Survey struct {
 	ControlPlane controlplane.Client
 	Catalogs     eksaddon.Client
 	// Images should be ReadOnce, since many groups share a launch template or an AMI.
-	Images  image.Client
-	Network network.Client
-	Health  alarm.Client
+	Images     image.Client
+	Network    network.Client
+	Nodegroups nodegroup.Client
+	Health     alarm.Client
 	// Kube is nil without access, and AccessFix then says how to get it.
 	Kube      *kube.Client
 	AccessFix string
@@ -120,6 +122,8 @@ func (s *Survey) checks() []check {
 	changes := len(s.Plan.Stages) > 0
 	drains := len(s.Plan.Steps(plan.NodeKinds()...)) > 0
 	hops := len(s.Plan.Steps(plan.ControlPlane)) > 0
+	raises := len(raisingSteps(s.Plan)) > 0
+	mayRaise := len(s.Plan.Steps(plan.ManagedGroup)) > 0 && s.Properties.Nodes.MaxUnavailable == ""
 	reaches := func(v minor.Version) bool { return hops && goal > live && goal >= v }
 	crosses := func(v minor.Version) bool { return reaches(v) && live < v }
 
@@ -138,6 +142,8 @@ func (s *Survey) checks() []check {
 		{finding.NodeGroupState, "undo tags and annotations", drains, s.undoNotes},
 		{finding.NodeGroupState, "the groups' settings", hops || drains, s.groupSettings},
 		{finding.NodeGroupState, "instance refreshes", drains, s.instanceRefreshes},
+		{finding.MaxUnavailable, "the permission to tag node groups", raises && !s.Preview, s.tagPermission},
+		{finding.SlowRoll, "the pace of managed groups", mayRaise, s.suggestUnavailable},
 		{finding.Alarm, "the health gate's alarms", changes, s.alarms},
 		{finding.DowngradeEligibility, "the cluster's upgrade history", down, s.downgrade},
 		{finding.RollbackInsights, "rollback insights", down, s.rollbackInsights},
@@ -151,6 +157,7 @@ func (s *Survey) checks() []check {
 		{finding.NodeImage, "Karpenter's pools", goal > live, s.pools},
 		{finding.ForeignComponent, "kube-proxy, DNS, the CNI and autoscalers", hops, s.withKubernetes(s.components)},
 		{finding.BlockingBudget, "pods and their PodDisruptionBudgets", drains, s.withKubernetes(s.workloads)},
+		{finding.DrainedTogether, "pods on nodes that are drained at once", raises, s.withKubernetes(s.drainedTogether)},
 		{finding.LocalVolume, "local PersistentVolumes", drains || len(s.driftingPools()) > 0, s.withKubernetes(s.localVolumes)},
 		{finding.UnschedulablePod, "whether pods and their volumes fit the new nodes", drains, s.withKubernetes(s.unschedulablePods)},
 		{finding.WorkloadHealth, workloadHealth, changes, s.healthAccess},

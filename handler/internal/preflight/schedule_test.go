@@ -10,7 +10,7 @@ import (
 
 const wholeUpgrade = "the upgrade with Scope All"
 
-// window gives a daily one. The world's time is midnight, and its plan takes 15 minutes.
+// window gives a daily one. The world's time is midnight, and its plan takes 17 minutes.
 func window(start string, hours int) func(*world) {
 	return func(w *world) { w.Properties.Schedule.Windows = []spec.Window{{Start: start, Hours: hours}} }
 }
@@ -41,7 +41,7 @@ var (
 		{finding.Schedule, "beyond the timeout", openNow, window("13:00", 1), "blocker " + wholeUpgrade},
 		{finding.Schedule, "no time for the first step", openNow, window("11:55", 1), "blocker " + wholeUpgrade},
 		{finding.Schedule, "a plan made ahead", then(openNow, func(w *world) { w.Preview = true }), window("13:00", 1), "warning " + wholeUpgrade},
-		{finding.Schedule, "a second window beyond the timeout", then(openNow, groupOf(12)), groupOf(13), "warning " + wholeUpgrade},
+		{finding.Schedule, "a second window beyond the timeout", then(openNow, groupOf(11)), groupOf(12), "warning " + wholeUpgrade},
 		{finding.Schedule, "after another resource", openNow, func(w *world) { w.StartsIn = time.Hour }, "blocker " + wholeUpgrade},
 		{finding.Schedule, "a freeze", openNow,
 			func(w *world) { w.Properties.Schedule.Freezes = []spec.Freeze{{From: "2026-06-10", To: "2026-06-10"}} }, "blocker " + wholeUpgrade},

@@ -154,6 +154,7 @@ func (w *world) connect(t *testing.T) {
 	w.Catalogs = set.Addons
 	w.Images = set.Images.ReadOnce()
 	w.Network = set.Network
+	w.Nodegroups = set.Groups
 	w.Health = set.Alarms
 	w.StackNodes = w.Properties.Nodes
 	w.Targets = plan.Targets{}.For(w.Properties, w.Cluster.Version)

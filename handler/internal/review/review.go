@@ -229,6 +229,7 @@ func (r *Reviewer) survey(view observe.View, operation stackOperation, self *sib
 		Catalogs:     r.AWS.Addons,
 		Images:       r.AWS.Images,
 		Network:      r.AWS.Network,
+		Nodegroups:   r.AWS.Groups,
 		Health:       r.AWS.Alarms,
 		Kube:         view.Kube,
 		AccessFix:    observe.AccessFix(view.NoAccess),

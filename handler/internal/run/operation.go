@@ -46,6 +46,8 @@ type Operation struct {
 	Count int `json:"left,omitempty"`
 	// Tag is the image that a workload had, and gets back if its pods do not start.
 	Tag string `json:"tag,omitempty"`
+	// Raise is the update of maxUnavailable that comes before a managed group's roll, or nil. Its Count is the new value.
+	Raise *Operation `json:"raise,omitempty"`
 }
 
 // Phase is how far an operation is. It is derived, not stored. docs/architecture.md has the diagram.

@@ -40,6 +40,8 @@ type State struct {
 	NotUndone string `json:"notUndone,omitempty"`
 	// Surplus is the surge that had to stay, by Auto Scaling group.
 	Surplus map[string]Surplus `json:"surplus,omitempty"`
+	// Raised has the managed groups whose maxUnavailable may be raised.
+	Raised map[string]Raised `json:"raised,omitempty"`
 
 	Outbox Outbox `json:"outbox,omitzero"`
 
@@ -107,6 +109,7 @@ func (s *State) SeeCluster(createdAt time.Time) (replaced bool) {
 	}
 	s.Version = 0
 	s.Marked = nil
+	s.Raised = nil
 	s.NoAccess = ""
 	for _, record := range s.All() {
 		record.Run = nil
@@ -161,11 +164,19 @@ func (s *State) FinishOperation(record *Record, op *Operation, now time.Time) Ev
 	return op.Event(StepFinished)
 }
 
+// HasChanges reports whether the state knows of a temporary change in Kubernetes or to a managed group.
+func (s *State) HasChanges() bool { return s.Marked != nil || len(s.Raised) > 0 }
+
 // Leftovers describes the temporary changes that are still there, in a sentence for each.
 func (s *State) Leftovers() []string {
 	var texts []string
 	for _, name := range slices.Sorted(maps.Keys(s.Surplus)) {
 		texts = append(texts, s.Surplus[name].Describe(name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Raised)) {
+		if raised := s.Raised[name]; raised.To > 0 {
+			texts = append(texts, raised.Describe(name))
+		}
 	}
 	if s.NotUndone != "" {
 		texts = append(texts, "Temporary changes may be left, for the next deploy or `eks-upgrade cleanup` to undo: "+s.NotUndone)

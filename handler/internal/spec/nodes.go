@@ -16,6 +16,7 @@ type Nodes struct {
 	Force              bool
 	Groups             []NodeGroup
 	Surge              Surge
+	MaxUnavailable     string
 	JoinTimeoutMinutes int
 	Autoscaler         Choice
 	Fargate            Choice
@@ -23,10 +24,11 @@ type Nodes struct {
 	BlueGreen          []Pair
 }
 
-// NodeGroup says where one group's next image comes from.
+// NodeGroup says where one group's next image comes from, and how fast it rolls.
 type NodeGroup struct {
-	Name  string
-	Surge Surge
+	Name           string
+	Surge          Surge
+	MaxUnavailable string
 	Source
 }
 
@@ -67,6 +69,14 @@ func (n Nodes) SurgeOf(name string) Surge {
 		return cmp.Or(n.Groups[i].Surge, n.Surge)
 	}
 	return n.Surge
+}
+
+// MaxUnavailableOf is the MaxUnavailable of the named group, or empty if it rolls at its own pace.
+func (n Nodes) MaxUnavailableOf(name string) string {
+	if i := slices.IndexFunc(n.Groups, func(g NodeGroup) bool { return g.Name == name }); i >= 0 {
+		return cmp.Or(n.Groups[i].MaxUnavailable, n.MaxUnavailable)
+	}
+	return n.MaxUnavailable
 }
 
 // JoinTimeout is how long an instance has to become a Ready node.

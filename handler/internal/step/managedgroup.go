@@ -13,6 +13,7 @@ type managedRoll struct {
 	withoutKubernetes
 	api     nodegroup.Client
 	images  image.Client
+	raiser  raiser
 	starter starter
 }
 
@@ -23,6 +24,11 @@ func (m managedRoll) Reconcile(ctx context.Context, in Input, op *run.Operation)
 		}
 		if err := in.Workloads.GuardVolumes(ctx, in.Plan.Replaced(in.Step)); err != nil {
 			return Result{}, err
+		}
+	}
+	if op.Phase() == run.Pending {
+		if result, err := m.raiser.prepare(ctx, in, op); err != nil || len(result.Waits) > 0 {
+			return result, err
 		}
 	}
 	g := in.Plan.Group(op.Name)

@@ -39,7 +39,7 @@ func New(c clients.Set) Executors {
 		plan.ControlPlane: controlPlaneHop{api: c.ControlPlane, starter: starter{c.Updates}},
 		plan.Addon:        addonUpdate{api: c.Addons, starter: starter{c.Updates}},
 		plan.Workload:     workloadUpdate{},
-		plan.ManagedGroup: managedRoll{api: c.Groups, images: c.Images, starter: starter{c.Updates}},
+		plan.ManagedGroup: managedRoll{api: c.Groups, images: c.Images, raiser: raiser{c.Groups, c.Updates}, starter: starter{c.Updates}},
 		plan.ScalingGroup: &scalingRoll{api: c.Scaling},
 		plan.Move:         move{groups: c.Groups, scaling: c.Scaling, starter: starter{c.Updates}},
 		plan.Role:         roleRemoval{api: c.Roles},

@@ -70,6 +70,9 @@ func (t Tracker) Poll(ctx context.Context, r *run.Run, op *run.Operation) (Outco
 		return Running, nil
 	}
 	err = failure.New(failure.GeneralServiceException, "%s did not reach %s (update %s): %s", op.Object, op.To, op.UpdateID, u.Failure)
+	if u.EvictionFailed && op.Raise != nil {
+		err = fmt.Errorf("%w; EKS drained %d nodes at a time, so a lower MaxUnavailable may help", err, op.Raise.Count)
+	}
 	if u.EvictionFailed {
 		err = EvictionFailure{Group: op.Name, error: err}
 	}

@@ -56,7 +56,7 @@ func (l *Lease) Save(ctx context.Context) error {
 
 // Release writes the state and gives up the lease. A state that nothing needs is deleted.
 func (l *Lease) Release(ctx context.Context) error {
-	if len(l.All()) == 0 && l.Marked == nil && len(l.Outbox.Pending) == 0 {
+	if len(l.All()) == 0 && !l.HasChanges() && len(l.Outbox.Pending) == 0 {
 		return l.table.delete(ctx, l.write)
 	}
 	l.LeasedUntil = time.Time{}

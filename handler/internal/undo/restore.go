@@ -13,6 +13,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/kube/karpenter"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/roll"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 )
 
 // restore goes on after a failure: that must not keep the rest from being undone.
@@ -40,6 +41,23 @@ func (u Undoer) restore(ctx context.Context, state *run.State, groups []*cluster
 		errs = append(errs, u.restoreNodes(ctx, client, objects.Nodes, groups, options.Manual))
 	}
 	return errors.Join(errs...)
+}
+
+// restoreManaged undoes the raises of maxUnavailable, which needs no access to Kubernetes.
+func (u Undoer) restoreManaged(ctx context.Context, state *run.State, options Options) error {
+	var readErr error
+	if options.EveryGroup || options.Unrecorded || options.Manual {
+		groups, err := u.Observer.Groups(ctx)
+		state.SeeRaises(groups)
+		if !cloud.Missing(err) { // The cluster may be gone.
+			readErr = err
+		}
+	}
+	if len(state.Raised) > 0 {
+		defer u.Observer.Cache.Expire()
+	}
+	restorer := unavailable.Restorer{Groups: u.AWS.Groups, Updates: u.AWS.Updates, Now: u.Now}
+	return errors.Join(readErr, restorer.RestoreAll(ctx, state))
 }
 
 // readKubernetes first tries the way that the run used, which needs neither EKS nor the request's properties.

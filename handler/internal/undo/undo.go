@@ -32,6 +32,8 @@ type Options struct {
 	Own *run.Run
 	// Unrecorded looks into Kubernetes although the state knows of no change there: it was lost, or cannot be read.
 	Unrecorded bool
+	// EveryGroup looks for a raised maxUnavailable in the managed groups that the state does not name. Unrecorded and Manual do too.
+	EveryGroup bool
 	// Manual also undoes a person's drains.
 	Manual bool
 	// Rest is for a run that will go on after a long wait. Karpenter's budgets stay, and so does what roll.Rest leaves.
@@ -63,7 +65,7 @@ func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Re
 	known := state.Marked != nil || slices.ContainsFunc(groups, (*cluster.ScalingGroup).Changed)
 	others, free := u.otherRuns(state, options.Own)
 	free.pools = free.pools && !options.Rest
-	if known {
+	if known || len(state.Raised) > 0 {
 		result.LeftTo = others
 	}
 	if free == (parts{}) {
@@ -72,11 +74,15 @@ func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Re
 	if listErr == nil && free.nodes {
 		forgetResizedGroups(state, groups)
 	}
+	var managedErr error
+	if free.nodes {
+		managedErr = parallel.Guard(func() error { return u.restoreManaged(ctx, state, options) })
+	}
 	if !known && !options.Unrecorded && !options.Manual {
-		if listErr == nil { // Otherwise a group may still have its changes.
-			state.NotUndone = ""
+		if listErr == nil || managedErr != nil { // Otherwise a group may still have its changes.
+			state.NotUndone = reason(managedErr)
 		}
-		return result, listErr
+		return result, errors.Join(listErr, managedErr)
 	}
 
 	err := parallel.Guard(func() error { return u.restore(ctx, state, groups, free, options) })
@@ -84,15 +90,20 @@ func (u Undoer) Undo(ctx context.Context, state *run.State, options Options) (Re
 		err = nil // Nothing says that there is a change in Kubernetes, or that we ever had access.
 	}
 	err = errors.Join(err, listErr)
-	if err != nil {
-		state.NotUndone = failure.OneLine(cloud.Explain(err))
-		return result, err
-	}
-	state.NotUndone = ""
-	if len(others) == 0 && !options.Rest {
+	if err == nil && len(others) == 0 && !options.Rest {
 		state.Marked = nil
 	}
-	return result, nil
+	err = errors.Join(err, managedErr)
+	state.NotUndone = reason(err)
+	return result, err
+}
+
+// reason is empty without an error.
+func reason(err error) string {
+	if err == nil {
+		return ""
+	}
+	return failure.OneLine(cloud.Explain(err))
 }
 
 // otherRuns finds the live runs other than the caller's own, and the parts that none of them may be using.

@@ -46,7 +46,7 @@ func (r *Reconciler) rest(ctx context.Context, closed run.Waits) (run.Waits, err
 
 // giveBack returns a wait if something could not be undone.
 func (r *Reconciler) giveBack(ctx context.Context) (run.Waits, error) {
-	if !r.Record.Run.Acted() {
+	if !r.Record.Run.Acted() && len(r.State.Raised) == 0 {
 		return nil, nil
 	}
 	if err := r.GiveBack(ctx); err != nil || r.State.NotUndone == "" {

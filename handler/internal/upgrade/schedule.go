@@ -25,8 +25,8 @@ func schedule(r *run.Run, stage plan.Stage) slots {
 		updating[op.Object] = true
 	}
 	var (
-		s            slots
-		begun, ready []plan.Step
+		s                     slots
+		begun, raising, ready []plan.Step
 	)
 	for i, step := range stage.Steps {
 		switch {
@@ -34,6 +34,8 @@ func schedule(r *run.Run, stage plan.Stage) slots {
 		case updating[step.Object]:
 		case r.Find(step).Begun():
 			begun = append(begun, step)
+		case r.Find(step).Raising(): // What EKS is busy with is a part of the step.
+			raising = append(raising, step)
 		case step.Busy:
 			s.busy = append(s.busy, step.Object)
 		default:
@@ -41,6 +43,7 @@ func schedule(r *run.Run, stage plan.Stage) slots {
 		}
 	}
 	free := max(0, stage.Limit-len(updating)-len(s.busy)-len(begun))
+	ready = append(raising, ready...)
 	s.begun = len(begun)
 	s.due = slices.Concat(begun, ready[:min(free, len(ready))])
 	return s

@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/aws/update"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/cloud"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/cluster"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/failure"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/gate"
@@ -17,6 +20,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/plan"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/run"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/step"
+	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/workload"
 )
 
@@ -60,6 +64,8 @@ type Reconciler struct {
 	Undo func(context.Context) error
 	// GiveBack does the same for those that a resting run can do without.
 	GiveBack func(context.Context) error
+	// RestoreGroup begins or finishes the undo of a managed group's raised maxUnavailable.
+	RestoreGroup func(ctx context.Context, name string) error
 
 	Notify func(run.Event)
 	Now    func() time.Time
@@ -141,6 +147,9 @@ func (r *Reconciler) work(ctx context.Context, in Input, completeRead bool) (Res
 	if err := r.finishOperations(ctx, next); err != nil {
 		return Result{}, err
 	}
+	if !next.partial {
+		r.State.SeeRaises(next.view.Groups)
+	}
 	r.Record.Run.SeePlan(next.plan, len(next.plan.Drifting(next.view.Snapshot)) > 0, r.Now())
 	if len(next.plan.Stages) == 0 {
 		return r.finish(ctx, in, next)
@@ -148,8 +157,27 @@ func (r *Reconciler) work(ctx context.Context, in Input, completeRead bool) (Res
 	if in.OutOfTime() {
 		return Result{Waits: run.Waits{run.NewWait(run.ForNextStep, run.AtOnce, "the next step, %s", next.plan.Stages[0].Name)}}, nil
 	}
+	r.restoreRolled(ctx, next.plan)
 	waits, err := r.advance(ctx, next, in.DrainUntil)
 	return Result{Waits: waits}, err
+}
+
+// restoreRolled gives back the maxUnavailable of the groups that have rolled, while the run goes on with others.
+// What fails here is left to the undo at the end, which reports it.
+func (r *Reconciler) restoreRolled(ctx context.Context, p plan.Plan) {
+	if !r.Record.Run.Scope().Nodes() {
+		return // They may belong to a run with Scope Nodes.
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.State.Raised)) {
+		isStep := func(s plan.Step) bool { return s.Name == name }
+		isUpdate := func(op *run.Operation) bool { return op.Name == name }
+		if slices.ContainsFunc(p.Steps(plan.ManagedGroup), isStep) || slices.ContainsFunc(r.Record.Run.Updating(), isUpdate) {
+			continue
+		}
+		if err := r.RestoreGroup(ctx, name); err != nil && !errors.As(err, new(unavailable.Restoring)) {
+			r.Log.Warn("maxUnavailable was not restored", "group", name, "error", cloud.Explain(err))
+		}
+	}
 }
 
 // finish ends a run that has no steps left, once its last change has passed the gates and the workloads are Ready.
@@ -159,7 +187,7 @@ func (r *Reconciler) finish(ctx context.Context, in Input, next planned) (Result
 		return Result{}, nil
 	}
 	current.Defer(false)
-	if current.Acted() || r.State.Marked != nil {
+	if current.Acted() || r.State.HasChanges() {
 		if err := r.Undo(ctx); err != nil {
 			return Result{}, err
 		}

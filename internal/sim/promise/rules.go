@@ -34,7 +34,10 @@ func (j *judge) rollbackSucceeds() {
 		}
 	}
 	for _, call := range journal.All[*journal.Call](j.Entries) {
-		if call.By != nil && call.By.RollingBack && strings.HasPrefix(call.Action, "eks:Update") {
+		if call.By == nil || !call.By.RollingBack {
+			continue
+		}
+		if strings.HasPrefix(call.Action, "eks:Update") && !mayRestore(call) {
 			j.breach("%s was called in a rollback", call.Line())
 		}
 	}
@@ -79,9 +82,9 @@ func (j *judge) asksForWork(i *journal.Invocation) bool {
 
 func (j *judge) noChangeTwice() {
 	for n, c := range j.changes {
-		for _, earlier := range j.changes[:n] {
+		for m, earlier := range j.changes[:n] {
 			same := c.By.Operation == earlier.By.Operation && c.Object == earlier.Object && c.Line() == earlier.Line()
-			if same && !j.wasGivenBack(earlier, c) {
+			if same && !j.wasGivenBack(earlier, c) && !wasReconfigured(earlier, j.changes[m:n]) {
 				j.breach("%s was made twice", c.Line())
 			}
 		}
@@ -100,6 +103,9 @@ func (j *judge) budgetsHold() {
 	for _, c := range j.changes {
 		if c.Kind == journal.Nodegroup && c.Forced && !strings.EqualFold(c.By.Declared.Map("Nodes").Text("Force"), "true") {
 			j.breach("%s was forced, unasked", c.Line())
+		}
+		if raisesWithoutSurge(c) {
+			j.breach("%s lets several nodes go before their replacements come", c.Line())
 		}
 		if c.Undrained {
 			j.breach("%s took away a node that was not drained", c.Line())
@@ -128,6 +134,11 @@ func (j *judge) nothingIsLeft() {
 		marks = append(marks, g.Marks...)
 		if stays := g.Added > 0 && g.Max == max(g.Desired, g.Max-g.Lifted) && told(name+" keeps"); !stays && (g.Added != 0 || g.Lifted > 0 && g.Max > g.Desired || g.Lifted < 0) {
 			j.breach("group %s is left with its capacity changed by %d and its maximum by %d", name, g.Added, g.Lifted)
+		}
+	}
+	for name, g := range j.Final.Nodegroups {
+		if len(g.Marks) > 0 && !j.raiseMayStay(name) {
+			j.breach("node group %s is left with %v", name, g.Marks)
 		}
 	}
 	if len(marks) > 0 {

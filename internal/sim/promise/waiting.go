@@ -73,6 +73,8 @@ func (j *judge) mustNotWait(i *journal.Invocation) string {
 		return "an update with no work left"
 	case hasIdleSurge(i.After) && j.longForbidden(i, nodesPhase):
 		return "the removal of an empty surge"
+	case hasIdleRaise(i.After) && j.longForbidden(i, nodesPhase):
+		return "the undo of a raised maxUnavailable"
 	}
 	return ""
 }

@@ -93,6 +93,8 @@ type ClusterChange struct {
 	Insights         *[]eks.Insight               `yaml:"insights,omitempty"`
 	// FailNodegroups gives managed groups a status in which they take no update.
 	FailNodegroups map[string]string `yaml:"failNodegroups,omitempty"`
+	// MaxUnavailable sets that of managed groups.
+	MaxUnavailable map[string]int `yaml:"maxUnavailable,omitempty"`
 	// Access gives the handler an access entry, or takes it away. NodeRoles get one each.
 	Access    *bool    `yaml:"access,omitempty"`
 	NodeRoles []string `yaml:"nodeRoles,omitempty"`
@@ -198,6 +200,10 @@ func (o ClusterChange) apply(w site) error {
 	}
 	for _, name := range o.RollNodegroups {
 		_, err := c.UpdateNodegroup(name, eks.NodegroupUpdate{}, nil)
+		errs = append(errs, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.MaxUnavailable)) {
+		_, err := c.ConfigureNodegroup(name, eks.UpdateConfig{MaxUnavailable: new(o.MaxUnavailable[name])}, nil)
 		errs = append(errs, err)
 	}
 	for name, status := range o.FailNodegroups {

@@ -13,7 +13,7 @@ steps:
   - upgrade: { Version: "1.33", Schedule: { Freezes: [{ From: "2026-05-20", To: "2026-06-05" }] } }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [Sat 2026-06-06 00:00 UTC, "[Schedule]"], changes: [], within: 5m }
   - upgrade: { Version: "1.33", Schedule: { Windows: [{ Start: "09:00", Hours: 2 }] } }
-    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [node group big*121 minutes, 3 hours, maxUnavailable, "WindowTooShort:big"], changes: [], within: 5m }
+    expect: { stack: UPDATE_ROLLBACK_COMPLETE, reason: [node group big*124 minutes, 3 hours, maxUnavailable, "WindowTooShort:big"], changes: [], within: 5m }
   - upgrade: { Version: "1.33", Schedule: { TimeZone: Europe/Berln } }
     expect: { stack: UPDATE_ROLLBACK_COMPLETE, code: InvalidRequest, reason: [Schedule.TimeZone], changes: [] }
   - upgrade: { Version: "1.33", Schedule: { Windows: [{ Start: "09:00", Hours: 2 }] }, Preflight: { Waive: ["WindowTooShort:big"] } }

@@ -8,7 +8,7 @@ steps:
       stack: UPDATE_ROLLBACK_COMPLETE
       code: NotStabilized
       reason: [Tue 2026-06-02 08:30 UTC, deploy again]
-      saw: [event Upgrade Waiting *room*21 minutes*, event Upgrade Failed]
+      saw: [event Upgrade Waiting *room*24 minutes*, event Upgrade Failed]
       changes: [control-plane 1.33]
       within: 20m
   - wait: 23h10m

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -21,6 +22,8 @@ import (
 type API interface {
 	eks.ListNodegroupsAPIClient
 	eks.DescribeNodegroupAPIClient
+	TagResource(context.Context, *eks.TagResourceInput, ...func(*eks.Options)) (*eks.TagResourceOutput, error)
+	UntagResource(context.Context, *eks.UntagResourceInput, ...func(*eks.Options)) (*eks.UntagResourceOutput, error)
 	UpdateNodegroupConfig(context.Context, *eks.UpdateNodegroupConfigInput, ...func(*eks.Options)) (*eks.UpdateNodegroupConfigOutput, error)
 	UpdateNodegroupVersion(context.Context, *eks.UpdateNodegroupVersionInput, ...func(*eks.Options)) (*eks.UpdateNodegroupVersionOutput, error)
 }
@@ -74,9 +77,10 @@ func newGroup(name string, version minor.Version, n *types.Nodegroup) cluster.Ma
 	scaling := cmp.Or(n.ScalingConfig, &types.NodegroupScalingConfig{})
 	updates := cmp.Or(n.UpdateConfig, &types.NodegroupUpdateConfig{})
 	size := int(aws.ToInt32(scaling.DesiredSize))
-	byPercentage := size * int(aws.ToInt32(updates.MaxUnavailablePercentage)) / 100
+	unavailable := unavailableOf(updates)
 	g := cluster.ManagedGroup{
 		Name:           name,
+		ARN:            aws.ToString(n.NodegroupArn),
 		Status:         n.Status,
 		CreatedAt:      aws.ToTime(n.CreatedAt).UTC(),
 		Version:        version,
@@ -86,8 +90,15 @@ func newGroup(name string, version minor.Version, n *types.Nodegroup) cluster.Ma
 		Subnets:        n.Subnets,
 		InstanceTypes:  n.InstanceTypes,
 		Size:           size,
-		MaxUnavailable: max(1, int(aws.ToInt32(updates.MaxUnavailable)), byPercentage),
+		MaxUnavailable: unavailable.Of(size),
+		Unavailable:    unavailable,
+		RaiseTag:       n.Tags[cluster.MaxUnavailableTag],
 		MinimalSurge:   updates.UpdateStrategy == types.NodegroupUpdateStrategiesMinimal,
+	}
+	for key := range n.Tags {
+		if key != cluster.MaxUnavailableTag && !strings.HasPrefix(key, "aws:") {
+			g.OtherTags++
+		}
 	}
 	if t := n.LaunchTemplate; t != nil {
 		g.Template = cluster.Template{ID: aws.ToString(t.Id), Version: aws.ToString(t.Version)}

@@ -60,7 +60,7 @@ func TestAGroupIsReadAsPlainData(t *testing.T) {
 	want := cluster.ManagedGroup{
 		Name: "apps", Status: types.NodegroupStatusDegraded, Version: 32, AMIType: types.AMITypesCustom, Release: "ami-1",
 		Template: cluster.Template{ID: "lt-1", Version: "4"}, Role: "nodes", Subnets: []string{"subnet-a"}, InstanceTypes: []string{"m7g.large"},
-		Size: 5, MaxUnavailable: 1, MinimalSurge: true,
+		Size: 5, MaxUnavailable: 1, Unavailable: cluster.Unavailable{Value: 1}, MinimalSurge: true,
 		Issues: []cluster.Issue{{Text: "InstanceLimitExceeded (Over quota)", Temporary: true}, {Text: "IamNodeRoleNotFound (No role)"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
