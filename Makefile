@@ -19,6 +19,8 @@ SEEDS ?= 200
 LAB_SEEDS ?= 40
 FUZZ_TIME ?= 20s
 BENCH ?= .
+CAPTURE ?= samples/storefront.json
+TO ?= 1.35
 
 # The simulator runs the handler on this machine, which Lambda's build fits only on Linux x86-64.
 ifeq ($(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),linux/amd64)
@@ -27,7 +29,7 @@ else
 HANDLER := build/registry-type/registry-type
 endif
 
-.PHONY: build demo test test-long fuzz lint contract bench docs packages dist deploy smoke clean FORCE
+.PHONY: build demo rehearse test test-long fuzz lint contract bench docs sample packages dist deploy smoke clean FORCE
 
 build: bin/bootstrap $(FUNCTIONS:%=build/%/bootstrap) $(CLI) $(SIM)
 
@@ -42,6 +44,12 @@ $(CLI) $(SIM) build/registry-type/registry-type: FORCE
 demo: $(HANDLER) $(SIM)
 	@$(SIM) demo --handler $(HANDLER)
 
+# Without a conda client only the AWS side is rehearsed, and the report says so.
+rehearse: $(HANDLER) $(SIM) $(CLI)
+	@scripts/tools.sh control-plane || test $$? = 3
+	@$(SIM) rehearse $(CAPTURE) --handler $(HANDLER) --version $(TO) --report build/rehearsal.html
+	@echo; echo "The timeline is in build/rehearsal.html."
+
 # Without a conda client the lab's tests are skipped, loudly; in CI that is a failure.
 # Go cannot cache the results, since the tests build the programs that they run.
 test:
@@ -53,6 +61,7 @@ test-long:
 	go -C test/release test -count=1 -long
 	scripts/tools.sh lab
 	go -C test/incluster test -count=1 -timeout 4h -long -seeds $(LAB_SEEDS)
+	go -C test/rehearsal test -count=1 -timeout 1h -long
 
 fuzz:
 	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler | sed 's|/[^/]*:func |:|'); do \
@@ -75,6 +84,11 @@ bench:
 docs:
 	go test ./schema -update
 	go test ./test/cli -run Readme -update
+
+sample: $(HANDLER) $(SIM)
+	scripts/tools.sh control-plane
+	$(SIM) serve samples/storefront.yaml --handler $(HANDLER) -- $(SIM) capture --cluster storefront --out samples/storefront.json
+	chmod a+r samples/storefront.json
 
 packages: bin/bootstrap $(FUNCTIONS:%=build/%/bootstrap)
 	go run ./scripts/package type bin/bootstrap dist/community-eks-upgrade.zip

@@ -13,7 +13,7 @@ for platform; do
   # The simulator looks for the handler, registry-type, and for the CLI beside itself.
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -tags lambda.norpc \
     -ldflags "-s -w -X main.version=$version" -o "build/dist/$name/" ./cmd/eks-upgrade ./cmd/eks-upgrade-sim ./cmd/registry-type
-  cp -R LICENSE README.md docs schema template test/sim/shop.yaml "build/dist/$name"
+  cp -R LICENSE README.md docs samples schema template test/sim/shop.yaml "build/dist/$name"
   find "build/dist/$name" -name '*.go' -delete
   tar -C build/dist -czf "dist/$name.tar.gz" "$name"
 done

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs the programs that `make lint` and the Kubernetes lab run.
 #
-#   scripts/tools.sh lint   golangci-lint, cfn-lint
-#   scripts/tools.sh lab    etcd, kube-apiserver, kube-controller-manager,
-#                           kube-scheduler, kubectl, kwok, moto_server
+#   scripts/tools.sh lint            golangci-lint, cfn-lint
+#   scripts/tools.sh control-plane   etcd, kube-apiserver, kube-controller-manager,
+#                                    kube-scheduler, kubectl, moto_server
+#   scripts/tools.sh lab             those, and kwok, which only the tests need
 #
 # They land in $TOOLS_DIR/bin (default .tools/bin). A second run costs nothing
 # until a version changes.
@@ -90,14 +91,15 @@ install_lint() {
   record lint "$stamp"
 }
 
-install_servers() {
+install_control_plane() {
   local stamp="$kubernetes_version $etcd_version $moto_version"
   local programs=(etcd kube-apiserver kube-controller-manager kube-scheduler kubectl)
   if installed lab "$stamp" "${programs[@]}" moto_server; then return; fi
   if [[ -z $conda ]]; then
     cat >&2 <<MESSAGE
 ================================================================================
-THE KUBERNETES LAB CANNOT BE INSTALLED, so its tests will not run.
+THE KUBERNETES LAB CANNOT BE INSTALLED, so its tests will not run, and a
+rehearsal has no workloads.
 
 Missing: ${programs[*]} moto_server
 They come from conda-forge, and none of micromamba, mamba or conda is on PATH.
@@ -128,13 +130,13 @@ install_kwok() {
 install_lab() {
   if [[ -z $conda ]]; then
     # Refuse before spending minutes on kwok.
-    install_servers
+    install_control_plane
     install_kwok
     return
   fi
   # One waits for the network and the other for the processor.
   local servers kwok status=0
-  install_servers &
+  install_control_plane &
   servers=$!
   install_kwok &
   kwok=$!
@@ -143,10 +145,10 @@ install_lab() {
   return "$status"
 }
 
-if [[ $# -ne 1 || ! $1 =~ ^(lint|lab)$ ]]; then
-  echo "usage: scripts/tools.sh lint|lab" >&2
+if [[ $# -ne 1 || ! $1 =~ ^(lint|control-plane|lab)$ ]]; then
+  echo "usage: scripts/tools.sh lint|control-plane|lab" >&2
   exit 2
 fi
 mkdir -p "$tools/bin" "$tools/envs"
 tools=$(cd "$tools" && pwd)
-"install_$1"
+"install_${1//-/_}"

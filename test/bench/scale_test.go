@@ -24,31 +24,8 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprintf("%d-nodes", nodes), func(b *testing.B) {
 			c := incluster.Start(b, fmt.Sprintf(
 				"cluster: {version: 1.33, access: true, scalingGroups: {web: {size: %d, version: 1.32}}}\nsteps: [upgrade: {Version: '1.33'}]", nodes))
-			for i := 0; i < nodes/5; i += 20 {
-				var services []lab.Workload
-				for j := range 20 {
-					services = append(services, lab.Deployment{Name: fmt.Sprint("service-", i+j), Replicas: 50, Budget: lab.Budget{MaxUnavailable: "10%"}})
-				}
-				c.Deploy(b, services...)
-				c.Eventually(b, func(ctx context.Context) error { return allReady(ctx, c) })
-			}
-
-			cli := built.NewCLI(b, c.World)
-			var plans []time.Duration
-			memory := 0
-			for range 5 {
-				// The kernel's own figure for a child would include this process, from which it was forked.
-				cli.During = func(cmd *exec.Cmd) {
-					for peak := 1; peak > 0; time.Sleep(5 * time.Millisecond) {
-						peak = lambda.PeakMemory(cmd.Process.Pid)
-						memory = max(memory, peak)
-					}
-				}
-				began := time.Now()
-				cli.Run(0, "plan", "-c", "shop", "--version", "1.33")
-				plans = append(plans, time.Since(began))
-			}
-			slices.Sort(plans)
+			deployServices(b, c, nodes/5)
+			plan, memory := measure(built.NewCLI(b, c.World), "plan", "-c", "shop", "--version", "1.33")
 
 			watcher, from := c.Watch(b, incluster.Handler), len(c.Journal.Entries)
 			c.Play(`
@@ -67,7 +44,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE}`)
 					perPod += n
 				}
 			}
-			b.ReportMetric(plans[len(plans)/2].Seconds(), "plan-s")
+			b.ReportMetric(plan.Seconds(), "plan-s")
 			b.ReportMetric(float64(memory)/1e6, "plan-MB")
 			b.ReportMetric(steps[0].Seconds(), "first-step-s")
 			b.ReportMetric(slices.Max(steps).Seconds(), "longest-step-s")
@@ -77,6 +54,37 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE}`)
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// deployServices gives each fifty pods and a PDB. Their number is a multiple of 20.
+func deployServices(b *testing.B, c *incluster.Cluster, count int) {
+	for i := 0; i < count; i += 20 {
+		var services []lab.Workload
+		for j := range 20 {
+			services = append(services, lab.Deployment{Name: fmt.Sprint("service-", i+j), Replicas: 50, Budget: lab.Budget{MaxUnavailable: "10%"}})
+		}
+		c.Deploy(b, services...)
+		c.Eventually(b, func(ctx context.Context) error { return allReady(ctx, c) })
+	}
+}
+
+// measure runs a command five times, and gives its median time and its peak memory.
+func measure(cli *built.CLI, args ...string) (median time.Duration, memory int) {
+	var times []time.Duration
+	for range 5 {
+		// The kernel's own figure for a child would include this process, from which it was forked.
+		cli.During = func(cmd *exec.Cmd) {
+			for peak := 1; peak > 0; time.Sleep(5 * time.Millisecond) {
+				peak = lambda.PeakMemory(cmd.Process.Pid)
+				memory = max(memory, peak)
+			}
+		}
+		began := time.Now()
+		cli.Run(0, args...)
+		times = append(times, time.Since(began))
+	}
+	slices.Sort(times)
+	return times[len(times)/2], memory
 }
 
 func allReady(ctx context.Context, c *incluster.Cluster) error {

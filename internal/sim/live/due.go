@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	corelisters "k8s.io/client-go/listers/core/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -70,7 +71,7 @@ func (c *Cluster) due() []due {
 		s.checkBudget(budget)
 	}
 	for _, v := range all(core.PersistentVolumes().Lister().List) {
-		s.expect(v.Status.Phase != corev1.VolumePending, "PersistentVolume", v)
+		s.expect(v.Status.Phase != corev1.VolumePending && !awaitsClaim(v, core.PersistentVolumeClaims().Lister()), "PersistentVolume", v)
 	}
 	s.checkServices(all(core.Services().Lister().List), all(c.informers.Discovery().V1().EndpointSlices().Lister().List))
 	return s.due
@@ -92,6 +93,15 @@ func (s *scene) addPod(pod *corev1.Pod, starting *start) {
 	}
 	forAnotherScheduler := pod.Spec.SchedulerName != corev1.DefaultSchedulerName
 	s.expect(pod.Spec.NodeName != "" || forAnotherScheduler, "the scheduler to see pod", pod)
+}
+
+// awaitsClaim is true for a volume that is reserved for a claim, is not bound yet, and can be.
+func awaitsClaim(v *corev1.PersistentVolume, claims corelisters.PersistentVolumeClaimLister) bool {
+	if v.Status.Phase != corev1.VolumeAvailable || v.Spec.ClaimRef == nil {
+		return false
+	}
+	claim, err := claims.PersistentVolumeClaims(v.Spec.ClaimRef.Namespace).Get(v.Spec.ClaimRef.Name)
+	return err == nil && claim.Spec.VolumeName == v.Name
 }
 
 // checkDaemonSet may count too few nodes, since its controller adds tolerations. It never counts too many.

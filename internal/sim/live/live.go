@@ -85,10 +85,11 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	return c, nil
 }
 
-// Attach implements [world.Workloads].
+// Attach implements [world.Attacher].
 func (c *Cluster) Attach(w *world.World) {
 	c.world.Store(w)
 	w.Clock.Speed = c.speed
+	w.Journal.Watch(c.followAddons())
 }
 
 // identify gives every right to whoever has an access entry.
@@ -149,7 +150,7 @@ func (c *Cluster) startControllers() error {
 		DeleteFunc: func(any) { c.pace.stir() },
 	}
 	for _, informer := range []cache.SharedIndexInformer{
-		core.Nodes().Informer(), core.PersistentVolumes().Informer(), core.Services().Informer(),
+		core.Nodes().Informer(), core.PersistentVolumes().Informer(), core.PersistentVolumeClaims().Informer(), core.Services().Informer(),
 		apps.Deployments().Informer(), apps.ReplicaSets().Informer(), apps.StatefulSets().Informer(), apps.DaemonSets().Informer(),
 		c.informers.Policy().V1().PodDisruptionBudgets().Informer(), c.informers.Discovery().V1().EndpointSlices().Informer(),
 	} {

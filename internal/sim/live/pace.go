@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
-	"github.com/eks-upgrade/eks-upgrade/internal/sim/lab"
 )
 
 // Simulated time runs without limit while Kubernetes has nothing to do, and slowly while it has.
@@ -22,6 +21,8 @@ const (
 	// patience is how long one thing may be due. After that it is taken to be stuck, as a pod that fits nowhere is.
 	// The scheduler can take 45 s to try a pod again.
 	patience = 50 * time.Second
+	// retryTime is how long the scheduler gets for a new pod that did not fit at first.
+	retryTime = 5 * time.Second
 )
 
 type pace struct {
@@ -99,12 +100,14 @@ func (c *Cluster) AwaitPods(p *clock.Process) (err error) {
 		}
 		waiting := slices.DeleteFunc(slices.Collect(maps.Keys(c.dueSince())), func(d due) bool { return d.what == roomForPod })
 		switch {
+		case len(waiting) == 0 && len(c.pace.dueSince) > 0 && c.pace.silence() < retryTime:
+			// The scheduler may yet find room, as when a claim has just been bound.
 		case len(waiting) == 0:
 			for d := range c.pace.dueSince {
 				c.pace.dueSince[d] = time.Now().Add(-patience)
 			}
 			return nil
-		case c.pace.silence() > lab.Patience:
+		case c.pace.silence() > patience:
 			first := slices.MinFunc(waiting, func(a, b due) int { return strings.Compare(a.object, b.object) })
 			return fmt.Errorf("the workloads did not come to rest in the lab: it still waits for %s %s", first.what, first.object)
 		}

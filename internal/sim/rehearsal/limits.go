@@ -26,6 +26,13 @@ func (s *stage) notChecked() (findings []report.Finding) {
 	if s.kubernetes == 0 {
 		add("WorkloadHealth", cluster, "its workloads, PodDisruptionBudgets, volumes and webhooks were not rehearsed")
 	}
+	for _, name := range s.openedBudgets() {
+		findings = append(findings, report.Finding{
+			Code: "BlockingBudget", Severity: "not-checked", Object: "budget " + name,
+			Problem: "it allows no eviction until an operator opens it, and the copy has no operator, so it was left out",
+			Fix:     "drain one of its nodes, to see that the operator does",
+		})
+	}
 	for _, a := range c.Addons {
 		if a.Configured {
 			add("AddonConfiguration", "add-on "+a.Name, "its configuration values are not captured, and its next version may refuse them")
@@ -106,7 +113,7 @@ func (s *stage) describeKubernetes(notes *sentences) {
 	} else {
 		notes.add("The local API server does not have %s. It is %s throughout, so what differs between them in Kubernetes is not shown.", s.goal, s.kubernetes)
 	}
-	notes.add("No container runs. A pod stops at once, and is Ready after the time that its kind took in the cluster, whatever the new kubelet or add-ons would do to it.")
+	notes.add("No container runs. A pod stops at once, and is Ready after the time that its workload's pods took in the cluster, whatever the new kubelet or add-ons would do to it.")
 	if len(s.capture.ScalingGroups) > 0 {
 		notes.add("While the handler itself drains nodes, a pod starts as soon as the drain waits for it. Such a drain will take longer, and may leave fewer pods Ready.")
 	}
@@ -115,9 +122,6 @@ func (s *stage) describeKubernetes(notes *sentences) {
 	}
 	if kinds := standIns(k); len(kinds) > 0 {
 		notes.add("The controllers of these kinds do not run, and a pod of theirs is simply made again: %s.", strings.Join(kinds, ", "))
-	}
-	if budgets := s.plan.operatorsBudgets(); len(budgets) > 0 {
-		notes.add("These PodDisruptionBudgets were left out, since their operators are expected to open them: %s.", strings.Join(budgets, ", "))
 	}
 	if n := nodesOfNoGroup(s.capture); n > 0 {
 		notes.add("Nodes of no group, such as Karpenter's, Auto Mode's and Fargate's, are not replaced, and their pods do not move. The cluster has %d.", n)

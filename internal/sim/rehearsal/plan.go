@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
@@ -25,9 +26,10 @@ type plan struct {
 	failure error
 }
 
-// operatorsBudgets lists, as NAMESPACE/NAME, the PDBs that allow no eviction until their operator acts.
-func (p *plan) operatorsBudgets() (names []string) {
-	for _, w := range p.Workloads {
+// openedBudgets lists, as NAMESPACE/NAME, the PDBs that allow no eviction until their operator acts.
+// The copy has no operators, and so does without them.
+func (s *stage) openedBudgets() (names []string) {
+	for _, w := range s.plan.Workloads {
 		if w.Impact != "MovedByOperator" {
 			continue
 		}
@@ -35,7 +37,7 @@ func (p *plan) operatorsBudgets() (names []string) {
 			names = append(names, w.Namespace+"/"+name)
 		}
 	}
-	return names
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // makePlan does not fail. The deploy runs the same checks, and only tells less of them.
@@ -46,6 +48,10 @@ func (s *stage) makePlan(ctx context.Context, c *copied) *plan {
 		err = json.Unmarshal(output, p)
 	}
 	p.failure = err
+	// Whose credentials `plan` had in the simulator tells nothing.
+	p.Findings = slices.DeleteFunc(p.Findings, func(f report.Finding) bool {
+		return f.Severity == "info" && (f.Code == "LaunchPermission" || f.Code == "KubernetesAccess")
+	})
 	return p
 }
 

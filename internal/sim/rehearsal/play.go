@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -81,8 +80,11 @@ func (s *stage) play(ctx context.Context, what string, steps []scenario.Step) (*
 	if s.plan == nil {
 		s.plan = s.makePlan(ctx, c)
 	}
-	if err := c.openBudgets(s.plan.operatorsBudgets()); err != nil {
-		return nil, err
+	for _, budget := range s.openedBudgets() {
+		namespace, name, _ := strings.Cut(budget, "/")
+		if err := c.kubernetes.DeleteBudget(namespace, name); err != nil {
+			return nil, err
+		}
 	}
 	deploy := steps[len(steps)-1]
 	if err := c.Steps(steps[:len(steps)-1]); err != nil {
@@ -119,19 +121,6 @@ func (c *copied) comeToRest(p *clock.Process) error {
 	}
 	p.Sleep(time.Minute)
 	return c.kubernetes.AwaitPods(p)
-}
-
-// openBudgets does at once what their operators would do during a drain.
-func (c *copied) openBudgets(names []string) error {
-	if c.kubernetes == nil {
-		return nil
-	}
-	var errs []error
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		namespace, name, _ := strings.Cut(name, "/")
-		errs = append(errs, c.kubernetes.DeleteBudget(namespace, name))
-	}
-	return errors.Join(errs...)
 }
 
 func (c *copied) failure() error {

@@ -69,13 +69,17 @@ func (r *result) lost() string {
 
 // name lists the first few workloads that match.
 func (r *result) name(matches func(report.Workload) bool) string {
-	const most = 3
 	var names []string
 	for _, w := range r.Workloads {
 		if matches(w) {
 			names = append(names, w.Kind+" "+w.Namespace+"/"+w.Name)
 		}
 	}
+	return firstOf(names)
+}
+
+func firstOf(names []string) string {
+	const most = 3
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/report"
 )
 
@@ -39,8 +40,10 @@ func newWatcher(c *copied, cluster string, progress func(string)) *watcher {
 	}
 	c.Journal.Watch(w.observe)
 	c.EKS.Started = func(update *journal.Change) {
-		w.updates = append(w.updates, update)
-		w.tell(update.Line())
+		if step := w.step(update); step.Kind != "" {
+			w.updates = append(w.updates, update)
+			w.tell(fmt.Sprintf("%s %s → %s", step.Kind, step.Name, step.To))
+		}
 	}
 	return w
 }
@@ -158,12 +161,19 @@ func (w *watcher) play(status string, ended time.Time) report.Play {
 	return play
 }
 
-func (w *watcher) steps() (steps []report.Step) {
+// step has no kind for an update that changes only a setting.
+func (w *watcher) step(u *journal.Change) report.Step {
 	kinds := map[journal.Kind]report.StepKind{journal.ControlPlane: report.ControlPlane, journal.Addon: report.Addon, journal.Nodegroup: report.Nodegroup}
+	step := report.Step{Kind: kinds[u.Kind], Name: cmp.Or(u.Name, w.cluster), To: u.To, Start: w.since(u.Started), End: w.since(u.Ended), Failed: u.Failed}
+	if version, release, isRoll := strings.Cut(u.To, " "); isRoll && minor.Find(version) != 0 {
+		step.To = version + " (" + release + ")"
+	}
+	return step
+}
+
+func (w *watcher) steps() (steps []report.Step) {
 	for _, u := range w.updates {
-		if kind := kinds[u.Kind]; kind != "" {
-			steps = append(steps, report.Step{Kind: kind, Name: cmp.Or(u.Name, w.cluster), To: u.To, Start: w.since(u.Started), End: w.since(u.Ended), Failed: u.Failed})
-		}
+		steps = append(steps, w.step(u))
 	}
 	for group, roll := range w.rolls {
 		oldAndLeft := func(n report.Node) bool { return n.Group == group && n.Launched == nil && n.Terminated == nil }

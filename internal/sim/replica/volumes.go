@@ -30,7 +30,7 @@ func volumes(k *capture.Kubernetes, running []runtime.Object) (objects []runtime
 	}
 	for _, v := range all {
 		claim := &corev1.PersistentVolumeClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: v.ClaimNamespace, Name: v.ClaimName, Annotations: map[string]string{"pv.kubernetes.io/bind-completed": "yes"}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: v.ClaimNamespace, Name: v.ClaimName},
 			Spec:       claimSpec(),
 		}
 		claim.Spec.VolumeName = v.Name

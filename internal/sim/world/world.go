@@ -75,10 +75,11 @@ type Kubernetes interface {
 	Marks(cluster string) []string
 }
 
+// Attacher is a Kubernetes that needs its world. Attach is called once, before any node joins.
+type Attacher interface{ Attach(*World) }
+
 // Workloads is a Kubernetes that runs pods.
 type Workloads interface {
-	// Attach is called once, before any node joins.
-	Attach(*World)
 	Apply(manifest.List) error
 	// AwaitPods waits until what was applied runs, as far as it can.
 	AwaitPods(*clock.Process) error
@@ -141,8 +142,8 @@ func New(config Config) (*World, error) {
 	} {
 		w.Gateway.Route(name, service)
 	}
-	if workloads, ok := w.Kubernetes.(Workloads); ok {
-		workloads.Attach(w)
+	if attacher, ok := w.Kubernetes.(Attacher); ok {
+		attacher.Attach(w)
 	}
 	return w, nil
 }

@@ -54,13 +54,12 @@ func Start(t testing.TB, source string, options ...lab.Option) *Cluster {
 		return live.Identify(running.Load(), "shop", key)
 	}))...)
 	c.Grant("rbac.yaml")
-	nodes := bridge{Lab: c.Lab, Drainer: drain.New(c.Admin, func(err error) { t.Error(err) }), t: t, joining: c.joining}
+	nodes := bridge{Lab: c.Lab, Drainer: drain.New(c.Admin, func(err error) { t.Error(err) }), t: t, joining: c.joining, running: &running}
 	config := world.Config{Handler: built.Program(t, "cmd/registry-type"), Relay: built.Program(t, "cmd/kube-relay"), Kubernetes: nodes}
 	config.CLI = built.Program(t, "cmd/eks-upgrade")
 	if c.Player, err = s.Start(scenario.Options{Config: config, Story: &c.story}); err != nil {
 		t.Fatal(err)
 	}
-	running.Store(c.World)
 	audit := &auditor{lab: c.Lab, journal: c.Journal, surge: c.Scaling.SurgeNodes}
 	c.Journal.Watch(audit.watch)
 	c.Audit = audit.read
@@ -123,7 +122,10 @@ type bridge struct {
 	*drain.Drainer
 	t       testing.TB
 	joining func(*lab.Node)
+	running *atomic.Pointer[world.World]
 }
+
+func (b bridge) Attach(w *world.World) { b.running.Store(w) }
 
 func (b bridge) report(err error) {
 	if err != nil {
