@@ -1,6 +1,12 @@
 package cli_test
 
-import "testing"
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+)
 
 func TestCleanupRestoresTheMaxUnavailableThatARollbackLeft(t *testing.T) {
 	a := start(t, `
@@ -25,4 +31,26 @@ func TestPlanSuggestsMaxUnavailableAndShowsItsRaise(t *testing.T) {
 	a := start(t, "cluster: {version: 1.32, nodegroups: {web: {size: 40}}}")
 	contains(t, a.run(0, "plan -c shop --version 1.33").Stdout, "Nodes.MaxUnavailable of 25% would save*[SlowRoll]")
 	contains(t, a.run(0, "plan -c shop --version 1.33 --set Nodes.MaxUnavailable=25%").Stdout, "raised from 1 to 10", "10 extra")
+}
+
+func TestTheEstimateOfAManagedGroupIsWithinAFifthOfItsRoll(t *testing.T) {
+	for name, c := range map[string]struct{ group, maxUnavailable string }{
+		"one node":    {"size: 1", "1"},
+		"no surge":    {"size: 1, updateStrategy: MINIMAL", "1"},
+		"two batches": {"size: 20", "50%"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := start(t, fmt.Sprintf("cluster: {version: 1.33, nodegroups: {web: {version: 1.32, %s}}}\nsteps: [upgrade: {Version: '1.33'}]", c.group))
+			planned := parse(t, a.run(0, "plan -c shop --version 1.33 -o json --set NodeRefresh=now --set Nodes.MaxUnavailable="+c.maxUnavailable))
+
+			deploy, err := scenario.Parse(fmt.Appendf(nil, "steps: [upgrade: {Version: '1.33', NodeRefresh: now, Nodes: {MaxUnavailable: %s}}]", c.maxUnavailable))
+			must(t, err)
+			a.Clock.Speed = nil // Only simulated time counts.
+			began := a.Clock.Now()
+			must(t, a.Steps(deploy.Steps))
+			if took := a.Clock.Now().Sub(began).Minutes(); math.Abs(float64(planned.Minutes)-took) > took/5 {
+				t.Errorf("the plan says %d minutes, and the deploy took %.1f", planned.Minutes, took)
+			}
+		})
+	}
 }

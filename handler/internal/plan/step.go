@@ -111,10 +111,10 @@ const (
 // Takes is a rough duration, in whole minutes.
 func (s Step) Takes() time.Duration {
 	batches := batchTakes * time.Duration(divideUp(s.Nodes, s.Batch))
-	switch s.Kind {
-	case ControlPlane:
+	switch {
+	case s.Kind == ControlPlane:
 		return hopTakes
-	case ManagedGroup:
+	case s.Kind == ManagedGroup && s.Extra > 0:
 		roll := growTakes + batches + shrinkTakes*time.Duration(s.Extra)
 		if s.Raises {
 			roll += raiseTakes
