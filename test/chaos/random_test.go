@@ -88,7 +88,7 @@ func (d dice) waits(now time.Time) (w waits) {
 
 func (d dice) step(live *journal.Cluster, gate string, w waits) (source string, version minor.Version) {
 	version = min(live.Version+minor.Version(d.IntN(4))-1, 34)
-	properties := d.some(4, fmt.Sprint("NodeRefresh: r", d.IntN(3)), "Addons: {Version: Latest}", "Nodes: {MaxParallelGroups: 3, Surge: 2, JoinTimeoutMinutes: 3}",
+	properties := d.some(4, fmt.Sprint("NodeRefresh: r", d.IntN(3)), "Addons: {Version: Latest}", "Nodes: {MaxParallelGroups: 3, Surge: 2, MaxUnavailable: 2, JoinTimeoutMinutes: 3}",
 		"OnLowerVersion: "+d.one("Fail", "Hold", "Downgrade"), "Fleet: {Name: prod}", "TimeoutMinutes: "+d.one("5", "600", "600", "soon"))
 	fault := fmt.Sprintf(`faults: [{call: "%s", kind: %s, for: %dm}]`, d.one("eks:*", "dynamodb:*", "autoscaling:*", "ec2:*", "ssm:*", "cloudformation:*", "cloudwatch:*"),
 		d.one("throttled", "internal", "denied", "lost-reply"), 1+d.IntN(20))

@@ -3,6 +3,7 @@ package chaos_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -76,7 +77,9 @@ func TestTheCurrentBuildTakesOverFromTheLastReleaseAtAnyChangingCall(t *testing.
 		t.Skip("it builds an earlier commit; run `make test-long`")
 	}
 	folder := built.Release(t, lastRelease)
-	eachScenario(t, "takeover from "+lastRelease, mainScenarios, func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally) {
+	known := maps.Clone(mainScenarios)
+	delete(known, "max-unavailable") // That release has no such property.
+	eachScenario(t, "takeover from "+lastRelease, known, func(t *testing.T, name string, s *scenario.Scenario, options scenario.Options, cases *tally) {
 		older := options
 		older.Handler = filepath.Join(folder, "registry-type")
 		older.Function = filepath.Join(folder, "custom-resource")

@@ -141,6 +141,11 @@ func (j *judge) nothingIsLeft() {
 			j.breach("node group %s is left with %v", name, g.Marks)
 		}
 	}
+	for _, c := range j.changes {
+		if c.Kind == journal.NodegroupConfig && !c.Undoes && c.Ended.IsZero() {
+			j.breach("%s is left under way", c.Line())
+		}
+	}
 	if len(marks) > 0 {
 		j.breach("these are left: %v", marks)
 	}
