@@ -131,7 +131,7 @@ steps:
 	must(t, err)
 	launch, err := account.EC2.LaunchTemplate("", "prod-LaunchTemplate")
 	must(t, err)
-	copied := onCopy(t, "cluster: { name: prod, version: 1.33, access: true, scalingGroups: { prod-Group: { size: 2, launchTemplate: real } } }", r)
+	copied := onCopy(t, "cluster: { name: prod, version: 1.33, access: true, scalingGroups: { prod-Group: { size: 2, launchTemplate: real, stack: prod } } }", r)
 	copied.LaunchTemplates = map[string]map[string]string{"real": maps.Clone(launch.Versions[0].Data)}
 
 	p := play(t, copied, r.Deploy, "UPDATE_COMPLETE", "1.34")
@@ -142,5 +142,21 @@ steps:
 	}
 	if state := p.Snapshot("prod").ScalingGroups["prod-Group"].Line(); !strings.HasPrefix(state, "1.34") {
 		t.Errorf("the group is %s", state)
+	}
+}
+
+// After an upgrade that was rolled back, the stack's Version is below the cluster's.
+func TestAStackThatIsBehindItsClusterIsRehearsed(t *testing.T) {
+	account := production(t, `
+cluster: { version: 1.30 }
+steps:
+  - upgrade: { Version: "1.30" }
+  - outside: { upgraded: 1.31 }`)
+	r, err := stackcopy.Prepare(capture(t, account, "shop"), "1.31", stackcopy.Change{Cluster: "shop", Version: "1.31"})
+	must(t, err)
+	p := start(t, onCopy(t, "cluster: { version: 1.31, nodegroups: { behind: { version: 1.30 } } }", r))
+	must(t, p.Step(r.Failing))
+	if got := p.Journal.Entries.Count("finished nodegroup behind"); got != 1 {
+		t.Errorf("the group was rolled %d times", got)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/cloudformation"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/registry"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/serverless"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 )
@@ -74,6 +75,12 @@ func (t *Provider) Create(p *clock.Process, r *cloudformation.Request) (cloudfor
 	result, err := t.send(p, r, journal.Create)
 	result.ID = cmp.Or(result.ID, r.Stack.Name+"-"+r.LogicalID+"-MADEUP")
 	return result, err
+}
+
+// Adopt implements [cloudformation.Adopter].
+func (t *Provider) Adopt(p *clock.Process, r *cloudformation.Request) (cloudformation.Adoption, error) {
+	created, err := t.Create(p, registry.Holding(r))
+	return cloudformation.Adoption{Result: created}, err
 }
 
 // Update implements [cloudformation.Provider].

@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
@@ -80,10 +81,15 @@ func (a addon) Adopt(_ *clock.Process, r *request) (adoption, error) {
 	return adoption{Result: a.result(r), StandIn: !exists}, nil
 }
 
+// Adopt gives the group the ID that its stack has in the simulator, by which the handler knows it for its own.
 func (s scalingGroup) Adopt(_ *clock.Process, r *request) (adoption, error) {
 	group := cmp.Or(r.ID, name(r, "AutoScalingGroupName"))
 	r.GeneratedName = group
-	return adoption{Result: s.result(r), Name: group, StandIn: s.Scaling.Group(group) == nil}, nil
+	live := s.Scaling.Group(group)
+	if live != nil {
+		maps.Copy(live.Tags, stackTags(r))
+	}
+	return adoption{Result: s.result(r), Name: group, StandIn: live == nil}, nil
 }
 
 // Adopt creates a launch template that EC2 lacks, under a new ID, since a later deploy may give it to a group.

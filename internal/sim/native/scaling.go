@@ -38,14 +38,18 @@ func declaredLaunch(properties template.Map) *autoscaling.Declared {
 	return d
 }
 
+func stackTags(r *request) map[string]string {
+	return map[string]string{
+		"aws:cloudformation:stack-id": r.Stack.ID, "aws:cloudformation:stack-name": r.Stack.Name, "aws:cloudformation:logical-id": r.LogicalID,
+	}
+}
+
 // Create makes a group without a cluster's tag too. Its instances join nothing.
 func (s scalingGroup) Create(p *clock.Process, r *request) (result, error) {
 	low := number(r.Desired, "MinSize", 0)
 	spec := autoscaling.Spec{
 		Size: new(number(r.Desired, "DesiredCapacity", low)), Min: low, Max: number(r.Desired, "MaxSize", 0), Declared: declaredLaunch(r.Desired),
-		Tags: map[string]string{
-			"aws:cloudformation:stack-id": r.Stack.ID, "aws:cloudformation:stack-name": r.Stack.Name, "aws:cloudformation:logical-id": r.LogicalID,
-		},
+		Tags: stackTags(r),
 	}
 	for _, subnets := range r.Desired.Texts("VPCZoneIdentifier") {
 		spec.Subnets = append(spec.Subnets, strings.Split(subnets, ",")...)

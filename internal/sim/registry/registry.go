@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -50,6 +51,23 @@ func (t *Provider) Create(p *clock.Process, r *cloudformation.Request) (cloudfor
 		return cloudformation.Result{}, fmt.Errorf("%s already exists in stack %s", id, holder.ID)
 	}
 	return t.write(p, r, journal.Create)
+}
+
+// Adopt implements [cloudformation.Adopter].
+func (t *Provider) Adopt(p *clock.Process, r *cloudformation.Request) (cloudformation.Adoption, error) {
+	created, err := t.Create(p, Holding(r))
+	return cloudformation.Adoption{Result: created}, err
+}
+
+// Holding is the Create of a resource that is being restored. Its Version may be below the running one,
+// as after a rollback, and the handler lets a new resource start there only if told to hold.
+func Holding(r *cloudformation.Request) *cloudformation.Request {
+	create := *r
+	create.ID = ""
+	create.Desired = template.Map{}
+	maps.Copy(create.Desired, r.Desired)
+	create.Desired["OnLowerVersion"] = template.Text("Hold")
+	return &create
 }
 
 // Update implements [cloudformation.Provider].

@@ -147,7 +147,7 @@ func (p *preparation) raiseVersion() error {
 		case p.change.Version != "":
 			r.setVersion(p.change.Version)
 		case isUpgrade(r.typeName) && (r.version() == "" || isDropped(r.version())):
-			return fmt.Errorf("the Version of resource %s is not known: give --version", r.id)
+			return fmt.Errorf("the Version of resource %s is not known: give --version", r.path())
 		}
 	}
 	return nil
@@ -159,7 +159,8 @@ func (p *preparation) settleStart() error {
 	derived := p.deployed == nil
 	if derived {
 		p.deployed = p.next.clone()
-		p.deployed.dropConstraints()
+		// The template need not allow the running version.
+		p.deployed.each("", func(_ string, s *Stack) { s.Template = unconstrained(s.Template) })
 	}
 	tree, err := p.evaluate(p.deployed)
 	if err != nil {
@@ -181,14 +182,4 @@ func (p *preparation) settleStart() error {
 		}
 	}
 	return nil
-}
-
-// dropConstraints lets the parameters take any value, since a new template need not allow the running version.
-func (s *Stack) dropConstraints() {
-	s.each("", func(_ string, s *Stack) {
-		for name := range s.Template.Map("Parameters") {
-			delete(s.parameter(name), "AllowedValues")
-			delete(s.parameter(name), "AllowedPattern")
-		}
-	})
 }

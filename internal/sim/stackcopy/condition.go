@@ -3,12 +3,17 @@ package stackcopy
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 )
 
+// switches are the literals that are kept even in a condition which only dropped values use.
+var switches = []string{"", "true", "false", "yes", "no", "enabled", "disabled"}
+
 // condition keeps a condition. One that would need a value which is dropped becomes a constant.
-func (c *scope) condition(name string) {
+func (c *scope) condition(name string, n need) {
+	c.markCondition(name, n)
 	declared := c.stack.Template.Map("Conditions")[name]
 	if declared == nil || c.conditions[name] != nil {
 		return
@@ -20,7 +25,7 @@ func (c *scope) condition(name string) {
 	c.conditions[name] = declared
 	walk(declared, func(v template.Value) {
 		if other := conditionName(v); other != "" {
-			c.condition(other)
+			c.condition(other, n)
 		}
 		function, sides := call(v)
 		if function != "Fn::Equals" {
@@ -34,6 +39,38 @@ func (c *scope) condition(name string) {
 			c.keep(side)
 		}
 	})
+}
+
+// markCondition also marks the conditions that it names.
+func (c *scope) markCondition(name string, n need) {
+	if c.conditionNeeds[name] >= n {
+		return
+	}
+	c.mark(c.conditionNeeds, name, n)
+	walk(c.stack.Template.Map("Conditions")[name], func(v template.Value) {
+		if other := conditionName(v); other != "" {
+			c.markCondition(other, n)
+		}
+	})
+}
+
+// operands lists what a condition refers to, also through the conditions that it names.
+func (c *scope) operands(name string, seen map[string]bool) template.List {
+	if seen[name] {
+		return nil
+	}
+	seen[name] = true
+	declared := c.stack.Template.Map("Conditions")[name]
+	all := template.List{}
+	for _, named := range allNames(declared) {
+		all = append(all, ref(named))
+	}
+	walk(declared, func(v template.Value) {
+		if other := conditionName(v); other != "" {
+			all = append(all, c.operands(other, seen)...)
+		}
+	})
+	return all
 }
 
 func conditionName(v template.Value) string {
@@ -52,7 +89,7 @@ func (c *scope) isFrozen(name string) bool {
 		if other := conditionName(v); other != "" && c.isFrozen(other) {
 			frozen = true
 		}
-		if function, sides := call(v); function == "Fn::Equals" && !c.canKeep(sides) {
+		if function, sides := call(v); function == "Fn::Equals" && !c.canKeep(sides, c.conditionNeeds[name]) {
 			frozen = true
 		}
 	})
@@ -60,18 +97,29 @@ func (c *scope) isFrozen(name string) bool {
 	return frozen
 }
 
-func (c *scope) canKeep(sides template.List) bool {
-	if parameter, _ := c.comparison(sides); parameter != "" {
-		return true
+func (c *scope) canKeep(sides template.List, n need) bool {
+	if parameter, literal := c.comparison(sides); parameter != "" {
+		keptAnyway := c.isKnown(parameter) || slices.Contains(c.literals[parameter], literal)
+		return n == kept || keptAnyway || slices.Contains(switches, strings.ToLower(literal))
 	}
+	return (n == kept || isConstant(sides)) && c.allKnown(sides)
+}
+
+// isConstant recognizes a condition that was frozen before.
+func isConstant(sides template.List) bool {
+	return !slices.ContainsFunc(sides, func(side template.Value) bool { return !slices.Contains(switches, template.Format(side)) })
+}
+
+// allKnown reports whether a value can be kept without keeping more of any parameter.
+func (c *scope) allKnown(v template.Value) bool {
 	needsMore := func(name string) bool { return c.stack.parameter(name) != nil && !c.isKnown(name) }
-	return c.obstacle(sides) == "" && !slices.ContainsFunc(allNames(sides), needsMore)
+	return c.obstacle(v) == "" && !slices.ContainsFunc(allNames(v), needsMore)
 }
 
 // isKnown reports whether a parameter's value is kept for some other reason.
 func (c *scope) isKnown(name string) bool {
 	argument := c.given(name)
-	return c.parameters[name] == kept && (argument == nil || c.parent.obstacle(argument) == "")
+	return c.parameters[name] == kept && (argument == nil || c.parent.allKnown(argument))
 }
 
 // comparison recognizes a parameter that is compared with a literal. Of its value, only whether it is that literal is needed.
@@ -121,28 +169,20 @@ func (c *scope) compare(name, literal string) {
 // to have, or else the one for a value that is set and equals no literal.
 func (c *scope) outcome(name string) bool {
 	holds, _ := c.static.Holds(name)
-	if seen, ok := c.stack.Assumed[name]; ok && c.readsDropped(name, map[string]bool{}) {
+	if seen, ok := c.stack.Assumed[name]; ok && c.readsDropped(name) {
 		holds = seen
 	}
 	c.assumed[name] = holds
-	c.notes.add("Condition %s depends on a value that is not copied, and is taken to stay %t.", c.path(name), holds)
+	if c.conditionNeeds[name] == kept {
+		c.notes.add("Condition %s depends on a value that is not copied, and is taken to stay %t.", c.path(name), holds)
+	}
 	return holds
 }
 
-func (c *scope) readsDropped(condition string, seen map[string]bool) (reads bool) {
-	if seen[condition] {
-		return false
-	}
-	seen[condition] = true
-	walk(c.stack.Template.Map("Conditions")[condition], func(v template.Value) {
-		if other := conditionName(v); other != "" && c.readsDropped(other, seen) {
-			reads = true
-		}
-		for _, name := range directNames(v) {
-			_, resolved := c.stack.Resolved[name]
-			unresolved := readsSSM(c.stack.parameter(name)) && !resolved
-			reads = reads || unresolved || isDropped(c.stack.Parameters[name])
-		}
+func (c *scope) readsDropped(condition string) bool {
+	return slices.ContainsFunc(allNames(c.operands(condition, map[string]bool{})), func(name string) bool {
+		_, resolved := c.stack.Resolved[name]
+		unresolved := readsSSM(c.stack.parameter(name)) && !resolved
+		return unresolved || isDropped(c.stack.Parameters[name])
 	})
-	return reads
 }

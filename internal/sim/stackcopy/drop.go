@@ -32,7 +32,10 @@ func (c *scope) references(v template.Value) (sorted template.List) {
 func (c *scope) findReferences(v template.Value, found template.Map) {
 	// A resource that exists only under a condition may be named only in that branch.
 	if condition, then, otherwise, ok := choice(v); ok && c.stack.Template.Map("Conditions")[condition] != nil {
-		c.condition(condition)
+		c.condition(condition, mentioned)
+		if c.isFrozen(condition) {
+			c.findReferences(c.operands(condition, map[string]bool{}), found)
+		}
 		branches := ifElse(condition, labelled("then", c.references(then)), labelled("else", c.references(otherwise)))
 		found[template.Format(branches)] = branches
 		return
@@ -66,7 +69,7 @@ func (c *scope) reference(name string) template.Value {
 	switch resourceType := c.stack.resource(id).Text("Type"); {
 	case child != nil && isOutput && c.declares(name):
 		c.mark(child.outputs, output, mentioned)
-	case isUpgrade(resourceType) && slices.Contains([]string{"CurrentVersion", "Status", "Message"}, attribute):
+	case isUpgrade(resourceType) && attribute != "":
 	case resourceType == "AWS::EC2::LaunchTemplate" && attribute == "LatestVersionNumber":
 	default:
 		return ref(id)

@@ -34,11 +34,14 @@ type placed struct {
 	in           *instance
 	id, typeName string
 	properties   template.Map
-	outputs      template.Map
-	err          error
+	// child and outputs are those of a nested stack.
+	child   *instance
+	outputs template.Map
+	err     error
 }
 
 // evaluate lists the resources of a tree, or says why CloudFormation would refuse it.
+// It leaves the constraints on parameters to checkConstraints, since a value may be about to change.
 func evaluate(s *Stack, account outside) (*instance, error) {
 	root := &instance{stack: s, outside: account}
 	return root, root.bind(s.Parameters)
@@ -48,7 +51,7 @@ func (in *instance) bind(parameters map[string]string) (err error) {
 	pseudo := in.stack.pseudo()
 	pseudo["AWS::URLSuffix"] = template.Text("amazonaws.com")
 	pseudo["AWS::NotificationARNs"] = template.List{}
-	in.bound, err = template.Bind(in.stack.Template, parameters, template.Account{
+	in.bound, err = template.Bind(unconstrained(in.stack.Template), parameters, template.Account{
 		Pseudo:    pseudo,
 		Parameter: func(name string) (string, error) { return in.outside.parameter(name), nil },
 		Export:    func(name string) (string, bool) { return in.outside.export(name), true },
@@ -60,6 +63,45 @@ func (in *instance) bind(parameters map[string]string) (err error) {
 	for _, id := range slices.Sorted(maps.Keys(in.bound.Resources)) {
 		if err := in.resource(id).err; err != nil {
 			return fmt.Errorf("resource %s: %w", id, err)
+		}
+	}
+	return nil
+}
+
+// unconstrained is a template whose parameters take any value.
+func unconstrained(body template.Map) template.Map {
+	parameters := template.Map{}
+	for name := range body.Map("Parameters") {
+		declaration := cloned(body.Map("Parameters").Map(name))
+		delete(declaration, "AllowedValues")
+		delete(declaration, "AllowedPattern")
+		parameters[name] = template.Map(declaration)
+	}
+	body = maps.Clone(body)
+	if len(parameters) > 0 {
+		body["Parameters"] = parameters
+	}
+	return body
+}
+
+// checkConstraints refuses a value that a parameter does not allow. A parameter whose value is not
+// known loses its constraints instead.
+func (in *instance) checkConstraints() error {
+	for _, parameter := range in.bound.Parameters {
+		declaration := in.stack.parameter(parameter.Name)
+		if isDropped(parameter.Value) {
+			delete(declaration, "AllowedValues")
+			delete(declaration, "AllowedPattern")
+		}
+		if err := template.CheckParameter(parameter.Value, declaration); err != nil {
+			return fmt.Errorf("parameter %s of stack %s %w", parameter.Name, in.stack.Name, err)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(in.resources)) {
+		if child := in.resources[id].child; child != nil {
+			if err := child.checkConstraints(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -96,11 +138,11 @@ func (r *placed) nest(s *Stack) (template.Map, error) {
 	for name, value := range r.properties.Map("Parameters") {
 		parameters[name] = listed(value)
 	}
-	child := &instance{stack: s, parent: r.in, id: r.id, outside: r.in.outside}
-	if err := child.bind(parameters); err != nil {
+	r.child = &instance{stack: s, parent: r.in, id: r.id, outside: r.in.outside}
+	if err := r.child.bind(parameters); err != nil {
 		return nil, err
 	}
-	outputs, err := child.bound.Outputs(child)
+	outputs, err := r.child.bound.Outputs(r.child)
 	return outputs.Values, err
 }
 
@@ -171,6 +213,15 @@ func (r *placed) cluster() string {
 func (r *placed) version() string {
 	_, version := r.find(versionPaths)
 	return version
+}
+
+// path is the logical ID, after those of the stacks that it is nested in.
+func (r *placed) path() string {
+	path := r.id
+	for in := r.in; in.parent != nil; in = in.parent {
+		path = in.id + "/" + path
+	}
+	return path
 }
 
 // declared is the resource in its template, where it can be edited.

@@ -24,7 +24,7 @@ var functions = []string{
 // apply keeps of a value what a rule allows.
 func (c *scope) apply(r rule, v template.Value) template.Value {
 	if condition, then, otherwise, ok := choice(v); ok {
-		c.condition(condition)
+		c.condition(condition, kept)
 		return ifElse(condition, c.apply(r, then), c.apply(r, otherwise))
 	}
 	rules, wantsObject := r.(only)
@@ -105,7 +105,7 @@ func (c *scope) keep(v template.Value) template.Value {
 			c.keepEntries(args)
 		}
 		if condition, _, _, ok := choice(v); ok {
-			c.condition(condition)
+			c.condition(condition, kept)
 		}
 	})
 	return v

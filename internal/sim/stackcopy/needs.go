@@ -32,13 +32,15 @@ func (r *reader) readNeeds(ctx context.Context, s *Stack) error {
 	tree, err := evaluate(s, outside{
 		parameter: func(name string) string {
 			if isDropped(name) {
-				return dropped
+				return droppedList
 			}
 			if err := read(name); err != nil {
 				r.unread.add("SSM parameter %s could not be read: %v.", name, err)
-				return dropped
+				if last, ok := r.resolved[name]; ok {
+					s.SSM[name] = last
+				}
 			}
-			return s.SSM[name]
+			return lookUp(s.SSM, name, func() {})
 		},
 		export: func(name string) string {
 			all, err := exports()
@@ -47,7 +49,7 @@ func (r *reader) readNeeds(ctx context.Context, s *Stack) error {
 			}
 			value, ok := all[name]
 			if !ok {
-				return dropped
+				return droppedList
 			}
 			s.Exports[name] = withoutSecret(value)
 			return s.Exports[name]

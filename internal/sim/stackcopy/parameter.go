@@ -58,8 +58,14 @@ func (c *scope) reduceParameters(out *Stack) template.Map {
 		unknown := (usesValue && isDropped(value)) || isDropped(template.Format(argument))
 
 		declaration := plainDeclaration(declared)
+		if n == kept && isDropped(value) && isList(declared) {
+			value = droppedList
+		}
 		if n == kept && !unknown {
 			declaration = keptDeclaration(declared)
+			if c.parent != nil {
+				delete(declaration, "AllowedPattern") // An argument may be an attribute that the simulator makes up.
+			}
 			if resolved, ok := c.stack.Resolved[name]; ok {
 				out.Resolved[name] = resolved
 			}

@@ -124,7 +124,7 @@ func (p *preparation) evaluateWith(s *Stack, missing func(kind, name string)) (*
 		export: func(name string) string { return lookUp(s.Exports, name, func() { missing(exportKind, name) }) },
 	})
 	if err != nil {
-		return nil, fmt.Errorf("CloudFormation would refuse the template: %w", err)
+		return nil, fmt.Errorf("the template cannot be deployed: %w", err)
 	}
 	return tree, nil
 }
@@ -138,7 +138,7 @@ func lookUp(values map[string]string, name string, missing func()) string {
 	value, ok := values[name]
 	if !ok {
 		missing()
-		return dropped
+		return droppedList
 	}
 	return value
 }

@@ -19,7 +19,7 @@ import (
 // properties need. It only reads. Unread has a sentence for each of those that it could not read.
 // If it cannot read the stack itself, it fails.
 func Read(ctx context.Context, config aws.Config, name string) (s *Stack, unread []string, err error) {
-	r := &reader{stacks: cloudformation.NewFromConfig(config), ssm: ssm.NewFromConfig(config)}
+	r := &reader{stacks: cloudformation.NewFromConfig(config), ssm: ssm.NewFromConfig(config), resolved: map[string]string{}}
 	raw, err := r.stack(ctx, name, 1)
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading stack %s: %w", name, err)
@@ -38,7 +38,9 @@ type reader struct {
 	stacks *cloudformation.Client
 	ssm    *ssm.Client
 	count  int
-	unread notes
+	// resolved has what SSM-typed parameters read at the last deploy, by key.
+	resolved map[string]string
+	unread   notes
 }
 
 // stack reads one with everything in it. Only reduce may see the result.
@@ -58,6 +60,9 @@ func (r *reader) stack(ctx context.Context, name string, depth int) (*Stack, err
 		if isNoEcho(s.parameter(name)) {
 			s.Parameters[name] = dropped
 			delete(s.Resolved, name)
+		}
+		if last, ok := s.Resolved[name]; ok {
+			r.resolved[s.Parameters[name]] = last
 		}
 	}
 	if err := s.expand(); err != nil {

@@ -41,7 +41,7 @@ type reduction struct {
 	notes notes
 }
 
-// need is how much is kept of a parameter or an output.
+// need is how much is kept of a parameter, a condition or an output.
 type need int
 
 const (
@@ -63,7 +63,7 @@ type scope struct {
 	id       string
 	children map[string]*scope
 
-	parameters, outputs map[string]need
+	parameters, outputs, conditionNeeds map[string]need
 	// literals has what conditions compare each parameter with.
 	literals map[string][]string
 	// values has the SSM parameters whose Value a kept property reads.
@@ -79,7 +79,8 @@ type scope struct {
 func newScope(shared *reduction, s *Stack, parent *scope, id string) *scope {
 	c := &scope{
 		reduction: shared, stack: s, static: s.static(), parent: parent, id: id, children: map[string]*scope{},
-		parameters: map[string]need{}, outputs: map[string]need{}, values: map[string]need{}, literals: map[string][]string{},
+		parameters: map[string]need{}, outputs: map[string]need{}, conditionNeeds: map[string]need{},
+		values: map[string]need{}, literals: map[string][]string{},
 	}
 	for id, child := range s.Nested {
 		c.children[id] = newScope(shared, child, c, id)
@@ -155,7 +156,7 @@ func (c *scope) resource(id string) template.Map {
 	out := template.Map{"Type": template.Text(resourceType)}
 	if name := declared.Text("Condition"); name != "" {
 		out["Condition"] = template.Text(name)
-		c.condition(name)
+		c.condition(name, kept)
 	}
 	for _, name := range []string{"DeletionPolicy", "UpdateReplacePolicy"} {
 		if declared[name] != nil {
@@ -313,7 +314,7 @@ func (c *scope) reduceOutputs() template.Map {
 		}
 		if condition := declared.Text("Condition"); condition != "" {
 			output["Condition"] = template.Text(condition)
-			c.condition(condition)
+			c.condition(condition, c.outputs[name])
 		}
 		outputs[name] = output
 	}

@@ -1,6 +1,7 @@
 package stackcopy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -42,8 +43,14 @@ func (p *preparation) rehearsal() (*Rehearsal, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(before.checkConstraints(), after.checkConstraints()); err != nil {
+		return nil, err
+	}
 	if p.same(before, after) {
 		return nil, errors.New("the change leaves the stack as it is, as far as its copy shows: there is nothing to rehearse")
+	}
+	if err := checkTypes(before, after); err != nil {
+		return nil, err
 	}
 	p.describe(r, after)
 	p.adapt(before)
@@ -83,11 +90,25 @@ func (p *preparation) same(before, after *instance) bool {
 	state := func(tree *instance) map[string]template.Map {
 		properties := map[string]template.Map{}
 		for _, r := range tree.all {
-			properties[r.in.stack.Name+"/"+r.id] = r.properties
+			properties[r.path()] = r.properties
 		}
 		return properties
 	}
 	return !stale && reflect.DeepEqual(state(before), state(after))
+}
+
+// checkTypes refuses what CloudFormation would, before adapt makes two types one.
+func checkTypes(before, after *instance) error {
+	types := map[string]string{}
+	for _, r := range before.all {
+		types[r.path()] = r.typeName
+	}
+	for _, r := range after.all {
+		if old := types[r.path()]; old != "" && old != r.typeName {
+			return fmt.Errorf("resource %s changes its type from %s to %s, which CloudFormation refuses: give it another logical ID", r.path(), old, r.typeName)
+		}
+	}
+	return nil
 }
 
 // makeUp gives the scenario a value for an export or SSM parameter that the capture lacks.
@@ -97,7 +118,7 @@ func (p *preparation) makeUp(r *Rehearsal) func(kind, name string) {
 		if kind == exportKind {
 			values = r.Exports
 		}
-		values[name] = dropped
+		values[name] = droppedList
 		p.notes.add("The capture does not hold the %s %s, so what uses it gets a made-up value.", kind, name)
 	}
 }
@@ -119,13 +140,17 @@ func (p *preparation) describe(r *Rehearsal, after *instance) {
 	if r.Custom {
 		p.notes.add("The registry type stands in for %s, so the limit of one hour on each custom resource is not rehearsed.", custom.TypeName)
 	}
+	if r.Native {
+		p.notes.add("No upgrade resource has the cluster, so a rollback asks EKS for the previous minor, " +
+			"which the simulator grants unless a node group or an add-on has moved on. Do not count on that.")
+	}
 	r.ImageParameterPrefix = commonFolder(imageParameters)
 	if r.ImageParameterPrefix != "" {
 		p.notes.add("The handler is taken to be allowed to read the SSM parameters under %s.", r.ImageParameterPrefix)
 	}
 	for _, owner := range p.ofCluster(after.owners()) {
 		if !slices.Contains(native.ClusterTypes(), owner.typeName) {
-			p.notes.add("Resource %s is of the type %s, which is not simulated: a change of it does nothing to the cluster.", owner.id, owner.typeName)
+			p.notes.add("Resource %s is of the type %s, which is not simulated: a change of it does nothing to the cluster.", owner.path(), owner.typeName)
 		}
 	}
 }
@@ -153,7 +178,7 @@ func (p *preparation) adapt(tree *instance) {
 		if r.cluster() != p.change.Cluster {
 			r.declared()["Type"] = template.Text(inertType)
 			put(r.declared(), template.Text(r.version()), "Properties", "CurrentVersion")
-			p.notes.add("Resource %s upgrades another cluster, and is not rehearsed.", r.id)
+			p.notes.add("Resource %s upgrades another cluster, and is not rehearsed.", r.path())
 		}
 	}
 	tree.stack.each("", func(_ string, s *Stack) {

@@ -21,6 +21,8 @@ import (
 const (
 	// dropped stands in for a value that a copy does not hold.
 	dropped = "(dropped)"
+	// droppedList stands in for one from which Fn::Select may take a member.
+	droppedList = dropped + "," + dropped + "," + dropped + "," + dropped + "," + dropped + "," + dropped
 	// maxStacks and maxDepth bound a tree of nested stacks. The depth is the simulator's.
 	maxStacks = 200
 	maxDepth  = 10

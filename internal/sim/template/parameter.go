@@ -43,7 +43,7 @@ func (b *Bound) bindParameters(given map[string]string) error {
 
 func (b *Bound) bindParameter(name, value string, declaration Map) error {
 	kind := declaration.Text("Type")
-	if err := checkConstraints(parameterValue(kind, value), declaration); err != nil {
+	if err := CheckParameter(value, declaration); err != nil {
 		return err
 	}
 	shown := Parameter{Name: name, Value: value}
@@ -89,8 +89,9 @@ func parameterValue(kind, value string) Value {
 	return list
 }
 
-// checkConstraints applies to each member of a list.
-func checkConstraints(value Value, declaration Map) error {
+// CheckParameter applies a parameter's constraints to its value, or to each member if that is a list.
+func CheckParameter(text string, declaration Map) error {
+	value := parameterValue(declaration.Text("Type"), text)
 	allowed := declaration.Texts("AllowedValues")
 	expression := declaration.Text("AllowedPattern")
 	// CloudFormation's patterns are Java's. One that Go cannot compile, as for a lookahead, is not checked.

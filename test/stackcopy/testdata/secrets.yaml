@@ -12,6 +12,7 @@ Parameters:
   Token: { Type: String, Default: PLANTED-default, AllowedPattern: "PLANTED-.*" }
   ApiKey: { Type: String, Default: PLANTED-compared-with-nothing }
   Pair: { Type: String, Default: "user:PLANTED-split-in-a-condition" }
+  Stage: { Type: String, Default: PLANTED-compared-for-a-dropped-value }
   Unused: { Type: String, Default: PLANTED-unused }
   Keys: { Type: CommaDelimitedList, Default: "PLANTEDloopA,PLANTEDloopB" }
   Stored: { Type: "AWS::SSM::Parameter::Value<String>", Default: /app/token }
@@ -28,6 +29,7 @@ Conditions:
   HasKey: !Not [!Equals [!Ref ApiKey, ""]]
   IsKnownPassword: !Equals [!Ref Password, PLANTED-compared-with-noecho]
   IsUser: !Equals [!Select [0, !Split [":", !Ref Pair]], user]
+  IsStage: !Equals [!Ref Stage, PLANTED-compared-for-a-dropped-value]
   Unreached: !Equals [!Ref Token, PLANTED-unreached-condition]
 
 Resources:
@@ -101,6 +103,7 @@ Resources:
       Environment:
         Variables:
           KEY: !If [IsKnownPassword, PLANTED-then, !If [IsUser, !Ref ApiKey, PLANTED-else]]
+          STAGE: !If [IsStage, a, b]
           PASSWORD: !Ref Password
           Fn::ForEach::Keys: [Key, !Ref Keys, { "VAR_${Key}": PLANTED-in-a-property-loop }]
   Fn::ForEach::Values:
