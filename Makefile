@@ -64,7 +64,7 @@ test-long:
 	go -C test/rehearsal test -count=1 -timeout 1h -long
 
 fuzz:
-	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler | sed 's|/[^/]*:func |:|'); do \
+	for target in $$(grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' handler internal | sed 's|/[^/]*:func |:|'); do \
 	  go test "./$${target%:*}" -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit; \
 	done
 
