@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,6 +67,7 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	var err error
 	c.plane, err = lab.Start(ctx, lab.Config{
 		Bin: config.Bin, ClusterName: config.Cluster, Version: config.Version, Identify: c.identify,
+		APIServerFlags: []string{"--enable-priority-and-fairness=false"},
 		DisabledAdmission: []string{
 			// Webhooks are loaded for the checks to read, and are never called.
 			"MutatingAdmissionWebhook", "ValidatingAdmissionWebhook",
@@ -120,9 +122,15 @@ func (c *Cluster) Evict(n autoscaling.Node) (empty bool) {
 // BreakPods implements [world.Workloads].
 func (c *Cluster) BreakPods(broken bool) { c.brokenPods = broken }
 
-// DeleteBudget deletes a PodDisruptionBudget.
-func (c *Cluster) DeleteBudget(namespace, name string) error {
-	return c.client.PolicyV1().PodDisruptionBudgets(namespace).Delete(c.ctx, name, metav1.DeleteOptions{})
+// DeleteBudgets deletes PodDisruptionBudgets, each given as NAMESPACE/NAME.
+func (c *Cluster) DeleteBudgets(budgets []string) error {
+	for _, budget := range budgets {
+		namespace, name, _ := strings.Cut(budget, "/")
+		if err := c.client.PolicyV1().PodDisruptionBudgets(namespace).Delete(c.ctx, name, metav1.DeleteOptions{}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Apply implements [world.Workloads].

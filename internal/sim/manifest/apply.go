@@ -151,7 +151,12 @@ func (l *loader) apply(ctx context.Context, o *unstructured.Unstructured) error 
 	l.mu.Lock()
 	l.uids[objectKey{o.GetKind(), o.GetNamespace(), o.GetName()}] = stored.GetUID()
 	l.mu.Unlock()
-	return l.bind(ctx, o)
+	if o.GetKind() == "Pod" {
+		return l.bind(ctx, o)
+	}
+	// The API server then stops tracking who owns each field, and every later change of the status costs less.
+	_, err = resource.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"metadata":{"managedFields":[{}]}}`), metav1.PatchOptions{})
+	return err
 }
 
 func (l *loader) mapping(ctx context.Context, o *unstructured.Unstructured) (mapping *meta.RESTMapping, err error) {
@@ -184,7 +189,7 @@ func (l *loader) findOwners(o *unstructured.Unstructured) {
 // bind places a pod as the scheduler does. With spec.nodeName it would count as tied to its node.
 func (l *loader) bind(ctx context.Context, o *unstructured.Unstructured) error {
 	node := o.GetAnnotations()[Node]
-	if o.GetKind() != "Pod" || node == "" {
+	if node == "" {
 		return nil
 	}
 	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: o.GetName()}, Target: corev1.ObjectReference{Kind: "Node", Name: node}}

@@ -10,6 +10,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/promise"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/report"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
@@ -46,16 +47,16 @@ func (c *copied) close() {
 	}
 }
 
-func (s *stage) startCopy(ctx context.Context) (*copied, error) {
-	start, err := s.start(s.kubernetes != 0)
+func (s *stage) startCopy(ctx context.Context, kubernetes minor.Version) (*copied, error) {
+	start, err := s.start(kubernetes != 0)
 	if err != nil {
 		return nil, err
 	}
 	c := &copied{}
 	// Pages are as long as AWS's own.
 	options := scenario.Options{Config: world.Config{Handler: s.programs.Handler, Pages: 100}, Lenient: true}
-	if s.kubernetes != 0 {
-		c.kubernetes, err = live.Start(ctx, live.Config{Bin: s.programs.Lab, Cluster: start.Name, Version: s.kubernetes.String()})
+	if kubernetes != 0 {
+		c.kubernetes, err = live.Start(ctx, live.Config{Bin: s.programs.Lab, Cluster: start.Name, Version: kubernetes.String()})
 		if err != nil {
 			return nil, err
 		}
@@ -68,10 +69,10 @@ func (s *stage) startCopy(ctx context.Context) (*copied, error) {
 	return c, nil
 }
 
-// play makes a fresh copy and plays the steps, of which the last is the deploy.
-func (s *stage) play(ctx context.Context, what string, steps []scenario.Step) (*result, error) {
+// play makes a fresh copy and plays the steps, of which the last is the deploy. With kubernetes zero it has no workloads.
+func (s *stage) play(ctx context.Context, what string, kubernetes minor.Version, steps ...scenario.Step) (*result, error) {
 	s.progress("Making a copy of the cluster for " + what)
-	c, err := s.startCopy(ctx)
+	c, err := s.startCopy(ctx, kubernetes)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +81,8 @@ func (s *stage) play(ctx context.Context, what string, steps []scenario.Step) (*
 	if s.plan == nil {
 		s.plan = s.makePlan(ctx, c)
 	}
-	for _, budget := range s.openedBudgets() {
-		namespace, name, _ := strings.Cut(budget, "/")
-		if err := c.kubernetes.DeleteBudget(namespace, name); err != nil {
+	if c.kubernetes != nil {
+		if err := c.kubernetes.DeleteBudgets(s.openedBudgets()); err != nil {
 			return nil, err
 		}
 	}

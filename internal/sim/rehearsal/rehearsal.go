@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/capture"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
@@ -88,17 +89,35 @@ func (r *Rehearsal) Run(ctx context.Context, programs Programs, progress func(st
 	if err := s.chooseKubernetes(ctx); err != nil {
 		return nil, err
 	}
-	upgrade, err := s.play(ctx, "the upgrade", r.fault.strike(r.change.Deploy, r.goal))
+	upgrade, err := s.play(ctx, "the upgrade", s.kubernetes, r.fault.strike(r.change.Deploy, r.goal)...)
 	if err != nil {
 		return nil, err
 	}
 	var rollback *result
 	if upgrade.succeeded() && r.fault == "" {
-		if rollback, err = s.play(ctx, "the rollback", []scenario.Step{r.change.Failing}); err != nil {
+		if rollback, err = s.playRollback(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return s.report(upgrade, rollback)
+}
+
+// playRollback first leaves out the workloads, which take most of the time, and have been through the same upgrade already.
+// It plays with them after all if the rollback takes a node away, or if the deploy did not get as far without them.
+func (s *stage) playRollback(ctx context.Context) (*result, error) {
+	rollback, err := s.play(ctx, "the rollback", 0, s.change.Failing)
+	if err != nil || s.kubernetes == 0 {
+		return rollback, err
+	}
+	reachedEnd := len(rollback.Failures) > 0 && rollback.Failures[0].Resource == stackcopy.FailingID
+	leavesLater := func(n report.Node) bool {
+		left := cmp.Or(n.Terminated, n.Cordoned)
+		return left != nil && *left >= rollback.RolledBackAt
+	}
+	if reachedEnd && !slices.ContainsFunc(rollback.Nodes, leavesLater) {
+		return rollback, nil
+	}
+	return s.play(ctx, "the rollback with workloads", s.kubernetes, s.change.Failing)
 }
 
 // stage is what the plays of one run share.
