@@ -183,7 +183,7 @@ type TemplateVersion struct {
 	HasUserData bool `json:"hasUserData,omitempty"`
 }
 
-// Image is an AMI that EC2 can name.
+// Image is an AMI. One without a name does not exist, as far as the account can see.
 type Image struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`

@@ -54,6 +54,9 @@ func Read(ctx context.Context, config aws.Config, options Options) (*Capture, er
 		ssm:     ssm.NewFromConfig(config),
 		capture: &Capture{Header: Header{Kind: kind, Format: format}},
 	}
+	if err := r.readStack(ctx); err != nil {
+		return nil, err
+	}
 	for _, part := range []struct {
 		what     string
 		read     func(context.Context) error
@@ -81,9 +84,7 @@ func Read(ctx context.Context, config aws.Config, options Options) (*Capture, er
 			return nil, fmt.Errorf("reading %s: %w", part.what, err)
 		}
 	}
-	if err := r.readStack(ctx); err != nil {
-		return nil, err
-	}
+	r.capture.addMissingImages()
 	if err := r.readKubernetes(ctx); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/ami"
 )
 
-// namedImages lists the AMIs and aliases that instances run, or that groups can launch.
+// namedImages lists the AMIs and aliases that instances run, that groups can launch, or that the stack names.
 func (c *Capture) namedImages() (names []string) {
 	for _, i := range c.Instances() {
 		names = append(names, i.Image)
@@ -29,6 +29,9 @@ func (c *Capture) namedImages() (names []string) {
 		if g.Configuration != nil {
 			names = append(names, g.Configuration.Image)
 		}
+	}
+	if c.Stack != nil {
+		names = append(names, c.Stack.Images()...)
 	}
 	return sortedSet(names)
 }
@@ -102,6 +105,15 @@ func (r *reader) readPrivateImages(ctx context.Context) error {
 			}
 		})
 	})
+}
+
+// addMissingImages keeps a copy from assuming that they exist.
+func (c *Capture) addMissingImages() {
+	for _, id := range c.namedImages() {
+		if ami.IsID(id) && c.Image(id).ID == "" {
+			c.Images = append(c.Images, Image{ID: id})
+		}
+	}
 }
 
 func newImage(id, name, ownerAlias *string) Image {
