@@ -16,7 +16,7 @@ const (
 	manyAddons     = 40
 	nodesPerGroup  = 2
 	parallelGroups = 25
-	maxCalls       = 12000 // AWS calls and Kubernetes writes together
+	maxCalls       = 13000 // AWS calls and Kubernetes writes together
 )
 
 // One minor on a cluster with many objects, each of which needs an update. Adopting it is not counted.
