@@ -55,7 +55,7 @@ func rehearseCommand(global *globalFlags) *cobra.Command {
 	flags.BoolVar(&f.awsOnly, "aws-only", false, "rehearse no workloads, even if the lab's programs are there")
 	flags.BoolVar(&f.requireLab, "require-lab", false, "refuse to rehearse without workloads")
 	flags.StringVar(&f.scenario, "scenario", "", "play nothing, and write the capture and the change to a `file` that `run` plays")
-	flags.BoolVar(&f.rename, "rename", false, "replace the cluster's names with made-up ones")
+	flags.BoolVar(&f.rename, "rename", false, "with --scenario, replace the cluster's names with made-up ones")
 	return cmd
 }
 
@@ -101,6 +101,8 @@ func (f *rehearseFlags) check(cmd *cobra.Command, capturePath string) error {
 		return errors.New("--aws-only goes with neither --require-lab nor --lab")
 	case f.scenario != "" && len(f.reports) > 0:
 		return errors.New("--scenario plays nothing, so there is no report for --report")
+	case f.rename && f.scenario == "":
+		return errors.New("--rename needs --scenario")
 	case cmd.Flags().Changed("function"), cmd.Flags().Changed("catalog"):
 		return errors.New("a rehearsal runs the registry type with the captured catalog, and takes neither --function nor --catalog")
 	}

@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,8 +64,8 @@ func (s *stage) startCopy(ctx context.Context, kubernetes minor.Version) (*copie
 		options.Kubernetes = c.kubernetes
 	}
 	if c.Player, err = start.Start(options); err != nil {
-		c.close()
-		return nil, BadInputError{fmt.Errorf("no copy can be made of this capture: %w", err)}
+		defer c.close()
+		return nil, cmp.Or[error](c.failure(), BadInputError{fmt.Errorf("no copy can be made of this capture: %w", err)})
 	}
 	return c, nil
 }
@@ -99,7 +100,7 @@ func (s *stage) play(ctx context.Context, what string, kubernetes minor.Version,
 	if breach, broken := errors.AsType[promise.Breach](err); broken {
 		out.breach = breach
 	} else if err != nil {
-		return nil, errors.Join(c.failure(), BadInputError{fmt.Errorf("CloudFormation refuses the change: %w", err)})
+		return nil, cmp.Or[error](c.failure(), BadInputError{fmt.Errorf("the change cannot be deployed: %w", err)})
 	}
 	err = c.Run(func(p *clock.Process) error {
 		ended := c.Clock.Now()

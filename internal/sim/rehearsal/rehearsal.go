@@ -139,6 +139,7 @@ func (s *stage) chooseKubernetes(ctx context.Context) (err error) {
 	if s.fault == PodsNeverStart {
 		return BadInputError{fmt.Errorf("--fail %s needs the lab's programs, and a capture that has Kubernetes", s.fault)}
 	}
+	s.progress("Only the AWS side is rehearsed, without workloads")
 	return nil
 }
 

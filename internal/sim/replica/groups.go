@@ -10,6 +10,9 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 )
 
+// maxTags is AWS's limit for one group.
+const maxTags = 50
+
 // A group that was shrinking keeps its instances, or the copy would lose pods that no upgrade has touched.
 
 func nodegroups(c *capture.Capture) map[string]eks.NodegroupSpec {
@@ -56,7 +59,7 @@ func scalingGroups(c *capture.Capture) map[string]autoscaling.Spec {
 			Protected:     g.Protected,
 			Suspended:     g.Suspended,
 			Operator:      g.Operator,
-			OtherTags:     g.OtherTags,
+			OtherTags:     min(g.OtherTags, maxTags),
 			Stack:         g.Stack,
 			Subnets:       g.Subnets,
 		}
