@@ -69,7 +69,7 @@ func (o *Outside) play(p *clock.Process, w site) error {
 	if err := o.apply(w); err != nil {
 		return err
 	}
-	if workloads, real := w.Kubernetes.(world.Workloads); real && (o.Cluster != nil || len(o.Manifests) > 0) {
+	if workloads, runsPods := w.Kubernetes.(world.Workloads); runsPods && (o.Cluster != nil || len(o.Manifests) > 0) {
 		if err := workloads.AwaitPods(p); err != nil {
 			return err
 		}

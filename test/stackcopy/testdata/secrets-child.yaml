@@ -15,6 +15,8 @@ Resources:
     Properties:
       ClusterName: !Ref Cluster
       NodegroupName: workers
+      NodeRole: arn:aws:iam::123456789012:role/nodes
+      Subnets: [subnet-0123456789abcdef0]
       Labels:
         a: !Sub PLANTED-label ${Literal} ${Passed} ${Hidden} ${Defaulted}
         b: !If [IsDebug, !If [IsKnown, x, y], z]

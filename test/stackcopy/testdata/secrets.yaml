@@ -1,7 +1,10 @@
 # Every text that begins with PLANTED must stay out of a copy.
 Transform: AWS::LanguageExtensions
 Description: PLANTED-description
-Metadata: { Note: PLANTED-metadata }
+Metadata:
+  Note: PLANTED-metadata
+  # On purpose: a planted instance type, an unused condition, an unknown type, and a nested template by its path.
+  cfn-lint: { config: { ignore_checks: [W1030, W8001, E3006, W3002] } }
 Rules:
   Check: { Assertions: [{ Assert: !Equals [!Ref Token, PLANTED-rule], AssertDescription: PLANTED-assertion }] }
 
@@ -86,8 +89,8 @@ Resources:
       MaxSize: 1
       LaunchTemplate: { LaunchTemplateId: !Ref Launch, Version: !GetAtt Launch.LatestVersionNumber }
       Tags:
-        - { Key: !Sub "kubernetes.io/cluster/${Cluster}", Value: owned }
-        - { Key: PLANTED-tag-key, Value: PLANTED-tag }
+        - { Key: !Sub "kubernetes.io/cluster/${Cluster}", Value: owned, PropagateAtLaunch: true }
+        - { Key: PLANTED-tag-key, Value: PLANTED-tag, PropagateAtLaunch: true }
   Person:
     Type: AWS::EKS::AccessEntry
     Properties: { ClusterName: !Ref Cluster, PrincipalArn: "arn:aws:iam::123456789012:user/PLANTED-person", Username: PLANTED-user }
@@ -99,6 +102,9 @@ Resources:
     Type: AWS::Lambda::Function
     Condition: HasKey
     Properties:
+      Role: !GetAtt Role.Arn
+      Runtime: python3.13
+      Handler: index.handle
       Code: { ZipFile: PLANTED-code }
       Environment:
         Variables:
