@@ -19,6 +19,25 @@ func (b *builder) addonsBefore(hop minor.Version) {
 		}
 		return a.Catalog.Bridge(a.Version, goal, hop)
 	})
+	b.joinAddonStages("add-ons for "+(hop-1).String(), "add-ons before "+hop.String())
+}
+
+// joinAddonStages lets the last two stages run as one, if they have these names. Both move add-ons
+// under the same control plane, so only a health gate or an add-on in both keeps them apart.
+func (b *builder) joinAddonStages(firstName, secondName string) {
+	n := len(b.stages)
+	if n < 2 || b.Properties.HealthGate.Given() {
+		return
+	}
+	first, second := b.stages[n-2], b.stages[n-1]
+	inFirst := func(s Step) bool {
+		return slices.ContainsFunc(first.Steps, func(other Step) bool { return other.Object == s.Object })
+	}
+	if first.Name != firstName || second.Name != secondName || slices.ContainsFunc(second.Steps, inFirst) {
+		return
+	}
+	b.stages = b.stages[:n-2]
+	b.stage(Stage{Name: firstName, Limit: first.Limit + second.Limit, Steps: slices.Concat(first.Steps, second.Steps)})
 }
 
 // addonsFor moves the add-ons to their targets at one Kubernetes version.

@@ -37,6 +37,7 @@ type planCase struct {
 	work                spec.Work
 	rule                spec.AddonRule
 	exclude             []string
+	gate                spec.HealthGate
 	addons              []addon.Addon
 	groups              []cluster.ManagedGroup
 	recorded            map[string]*plan.AddonTarget
@@ -48,7 +49,7 @@ func (c planCase) build() []string {
 		Snapshot: cluster.Snapshot{Cluster: cluster.ControlPlane{Name: "cp", Version: c.live, Status: "ACTIVE"}, Addons: c.addons, Groups: c.groups},
 		Properties: spec.Properties{
 			Identifier: spec.Identifier{Scope: spec.ScopeAll}, Version: c.goal,
-			Addons: spec.Addons{Version: cmp.Or(c.rule, spec.Default)}, Nodes: spec.Nodes{Exclude: c.exclude},
+			Addons: spec.Addons{Version: cmp.Or(c.rule, spec.Default)}, Nodes: spec.Nodes{Exclude: c.exclude}, HealthGate: c.gate,
 		},
 		Work: c.work, Targets: plan.Targets{Version: c.goal, Addons: c.recorded}, LevelAt: c.levelAt,
 	}
@@ -82,6 +83,10 @@ func TestPlans(t *testing.T) {
 		})}
 	}
 	named := spec.Work{OtherAddons: true}
+	beside := []addon.Addon{
+		installed("logs", "v2.0.0", offers{31: "v2.0.0*", 32: "v2.0.0 v2.1.0*", 33: "v2.1.0*"}),
+		installed("mesh", "v3.0.0", offers{31: "v3.0.0*", 32: "v3.0.0* v3.1.0", 33: "v3.1.0*"}),
+	}
 
 	for name, c := range map[string]planCase{
 		"nodes roll once, at the end": {
@@ -107,6 +112,12 @@ func TestPlans(t *testing.T) {
 		"an add-on that would not survive a hop moves first": {
 			live: 31, goal: 33, addons: dns("v1.1.0"),
 			want: []string{"cp 1.32", "dns v1.2.0", "dns v1.3.0-eksbuild.10", "cp 1.33"},
+		},
+		"one that moves first does so beside those that follow the hop before": {
+			live: 31, goal: 33, addons: beside, want: []string{"cp 1.32", "logs v2.1.0, mesh v3.1.0", "cp 1.33"},
+		},
+		"a health gate keeps those apart": {
+			live: 31, goal: 33, addons: beside, gate: spec.HealthGate{BakeMinutes: 5}, want: []string{"cp 1.32", "logs v2.1.0", "mesh v3.1.0", "cp 1.33"},
 		},
 		"an older default is no downgrade": {live: 31, goal: 32, addons: dns("v1.3.0-eksbuild.2"), want: []string{"cp 1.32"}},
 		"latest goes by number": {

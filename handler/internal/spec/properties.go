@@ -126,6 +126,9 @@ type HealthGate struct {
 // Bake is how long to wait after a change before the next.
 func (h HealthGate) Bake() time.Duration { return time.Duration(h.BakeMinutes) * time.Minute }
 
+// Given reports whether there is an alarm to watch or a bake to wait for.
+func (h HealthGate) Given() bool { return len(h.Alarms) > 0 || h.BakeMinutes > 0 }
+
 // Fleet is the property group of that name. Without a Name the cluster is in none.
 type Fleet struct {
 	Name          string
