@@ -54,6 +54,16 @@ func (m managedRoll) Reconcile(ctx context.Context, in Input, op *run.Operation)
 	return result, withFix(err, "fix what EKS names, or list the group in Nodes.Exclude, then deploy again")
 }
 
+// RaiseAhead leaves a group that has an earlier raise's tag to Reconcile.
+func (m managedRoll) RaiseAhead(ctx context.Context, in Input, op *run.Operation) error {
+	leftEarlier := op.Raise == nil && in.Plan.Group(op.Name).RaiseTag != ""
+	if op.Phase() != run.Pending || leftEarlier {
+		return nil
+	}
+	_, err := m.raiser.prepare(ctx, in, op)
+	return err
+}
+
 // awaitProtectedPods delays the roll while a pod that asks not to be disrupted may yet finish. EKS ignores that request.
 func awaitProtectedPods(ctx context.Context, in Input, op *run.Operation) (Result, error) {
 	layout, err := in.Workloads.Layout(ctx)

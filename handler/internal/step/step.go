@@ -30,6 +30,12 @@ type Distruster interface {
 	Distrust(context.Context, Input) error
 }
 
+// Raiser is an Executor whose steps may first raise a group's maxUnavailable.
+type Raiser interface {
+	// RaiseAhead asks for that before the step is due. Reconcile finds out what came of it.
+	RaiseAhead(context.Context, Input, *run.Operation) error
+}
+
 // Executors has the executor of each kind of step.
 type Executors map[plan.Kind]Executor
 

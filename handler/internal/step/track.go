@@ -22,6 +22,8 @@ const (
 	recoveryLimit = 30 * time.Minute
 	// hopDue is when a hop may first be over. Most are by twice that.
 	hopDue = 8 * time.Minute
+	// hurriedFor is how long a roll with a raised maxUnavailable is polled often. Its owner has asked for speed.
+	hurriedFor = time.Hour
 )
 
 // Tracker follows the EKS updates that steps have started.
@@ -147,8 +149,9 @@ func FindUpdate(ctx context.Context, updates update.Client, op *run.Operation) (
 func Wait(op *run.Operation, now time.Time) run.Wait {
 	running := now.Sub(op.Called)
 	hopMayEnd := op.Kind == plan.ControlPlane && running > hopDue && running < 2*hopDue
+	hurried := op.Raise != nil && running < hurriedFor
 	after := run.Later
-	if op.Kind == plan.Addon || hopMayEnd {
+	if op.Kind == plan.Addon || hopMayEnd || hurried {
 		after = run.Soon
 	}
 	return run.NewWait(run.ForUpdate, after, "%s to reach %s", op.Object, op.To)

@@ -130,6 +130,16 @@ func TestFindingTheUpdateOfAnOperation(t *testing.T) {
 	}
 }
 
+func TestARaisedRollIsPolledOftenForAnHour(t *testing.T) {
+	op := &run.Operation{Object: plan.Object{Kind: plan.ManagedGroup}, Called: fake.NewClock().Now()}
+	op.BeginRaise(4)
+	for running, want := range map[time.Duration]time.Duration{time.Minute: run.Soon, time.Hour: run.Later} {
+		if got := Wait(op, op.Called.Add(running)); got.After != want {
+			t.Errorf("after %s: %+v", running, got)
+		}
+	}
+}
+
 func TestAnUpdateIsPolledOftenWhenItMayEnd(t *testing.T) {
 	called := fake.NewClock().Now()
 	for _, tt := range []struct {

@@ -44,7 +44,8 @@ func (r *Reconciler) observeAndPlan(ctx context.Context, in Input, complete bool
 		if refused || len(next.plan.Stages) == 0 {
 			return next, err
 		}
-		stale := cachedObjects(view, schedule(current, next.plan.Stages[0]).due)
+		slots := schedule(current, next.plan.Stages[0])
+		stale := cachedObjects(view, slices.Concat(slots.due, slots.next))
 		if len(stale) == 0 {
 			return next, nil
 		}

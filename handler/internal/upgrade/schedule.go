@@ -13,6 +13,8 @@ type slots struct {
 	due []plan.Step
 	// begun counts those.
 	begun int
+	// next lists the steps that get the following turns, and whose maxUnavailable is yet to be raised.
+	next []plan.Step
 	// busy lists the objects that EKS is updating without a recorded update of the run.
 	busy []plan.Object
 }
@@ -45,7 +47,13 @@ func schedule(r *run.Run, stage plan.Stage) slots {
 	free := max(0, stage.Limit-len(updating)-len(s.busy)-len(begun))
 	ready = append(raising, ready...)
 	s.begun = len(begun)
-	s.due = slices.Concat(begun, ready[:min(free, len(ready))])
+	starting := min(free, len(ready))
+	s.due = slices.Concat(begun, ready[:starting])
+	for _, step := range ready[starting:min(starting+stage.Limit, len(ready))] {
+		if step.Raises && !r.Find(step).Raising() {
+			s.next = append(s.next, step)
+		}
+	}
 	return s
 }
 

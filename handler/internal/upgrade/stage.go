@@ -117,7 +117,27 @@ func (s *stageRunner) run(ctx context.Context, p plan.Plan, slots slots, drainUn
 			return notReached(next, err)
 		}
 	}
+	if len(due) > slots.begun { // The gates have let a step start.
+		if err := s.raiseAhead(ctx, slots.next); err != nil {
+			return err
+		}
+	}
 	return s.explainStuck(ctx, due, s.drain(ctx, drainUntil))
+}
+
+// raiseAhead spares the rolls that come next the wait for their raise.
+func (s *stageRunner) raiseAhead(ctx context.Context, steps []plan.Step) error {
+	for _, next := range steps {
+		raiser, raises := s.executors[next.Kind].(step.Raiser)
+		if !raises {
+			continue
+		}
+		op := s.session.Record.Run.Operation(s.session.Stage.Name, next)
+		if err := raiser.RaiseAhead(ctx, step.Input{Session: s.session, Step: next}, op); err != nil {
+			return notReached(next, err)
+		}
+	}
+	return nil
 }
 
 func (s *stageRunner) reconcile(ctx context.Context, next plan.Step) error {

@@ -8,7 +8,11 @@ steps:
     expect:
       stack: UPDATE_ROLLBACK_COMPLETE
       message: [a keeps maxUnavailable 2 instead of 1*eks-upgrade cleanup]
-      changes: [nodegroup-config a max-unavailable 2, nodegroup a]
+      changes:
+        - nodegroup-config a max-unavailable 2
+        - nodegroup-config b max-unavailable 2
+        - nodegroup a
+        - nodegroup-config b max-unavailable 1
   - wait: 20m
   - outside: { loseRecords: true }
   - upgrade: { Version: "1.33", TimeoutMinutes: 50 }

@@ -19,9 +19,9 @@ steps:
       changes:
         - control-plane 1.33
         - nodegroup-config a max-unavailable 2
+        - nodegroup-config b max-unavailable 4
         - nodegroup a
         - nodegroup-config a max-unavailable 1
-        - nodegroup-config b max-unavailable 4
         - nodegroup b
         - nodegroup-config b max-unavailable 30%
         - nodegroup fast
