@@ -104,7 +104,7 @@ func (r *Reviewer) Prepare(ctx context.Context, controlPlane cluster.ControlPlan
 	if !refreshing {
 		return nil
 	}
-	return new(run.NewWait(run.ForEKS, run.Soon, "EKS to refresh its insights"))
+	return new(run.NewWait(run.ForEKS, run.Shortly, "EKS to refresh its insights"))
 }
 
 // Plan builds the plan, and refuses one that is known to fail. The first plan of a run goes through preflight,

@@ -13,8 +13,10 @@ import (
 // How soon to look again.
 const (
 	AtOnce = time.Second
-	Soon   = 6 * time.Second
-	Later  = 20 * time.Second
+	// Shortly is for what EKS does in seconds, while all else waits for it.
+	Shortly = 3 * time.Second
+	Soon    = 6 * time.Second
+	Later   = 20 * time.Second
 	// Rarely keeps a run from expiring, also if CloudFormation calls a minute late.
 	Rarely = 3 * time.Minute
 )

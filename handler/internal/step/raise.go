@@ -14,7 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/handler/internal/unavailable"
 )
 
-// raiseDue is when a raise should be over. Until then it is worth a look soon.
+// raiseDue is when a raise should be over. Until then it is polled often.
 const raiseDue = time.Minute
 
 // raiser gives a managed group the maxUnavailable that its roll is planned with.
@@ -68,7 +68,7 @@ func (r raiser) request(ctx context.Context, in Input, op *run.Operation) (Resul
 	if err != nil || len(result.Waits) > 0 {
 		return result, withFix(err, "fix what EKS names, or give the group MaxUnavailable 1 in Nodes.Groups, then deploy again")
 	}
-	return awaitRaise(op, run.Soon), nil
+	return awaitRaise(op, run.Shortly), nil
 }
 
 func (r raiser) await(ctx context.Context, in Input, op *run.Operation) (Result, error) {
@@ -89,7 +89,7 @@ func (r raiser) await(ctx context.Context, in Input, op *run.Operation) (Result,
 	if in.Now().Sub(op.Raise.Called) > raiseDue {
 		return awaitRaise(op, run.Later), nil
 	}
-	return awaitRaise(op, run.Soon), nil
+	return awaitRaise(op, run.Shortly), nil
 }
 
 func awaitRaise(op *run.Operation, after time.Duration) Result {
