@@ -69,8 +69,12 @@ func decode(file io.Reader) (*Capture, error) {
 		return nil, fmt.Errorf("it is damaged, or is no capture: line %d: %w", line, err)
 	}
 	switch {
-	case err != nil, header.Kind != kind, header.Format < 1:
+	case header.Kind != kind:
 		return nil, errors.New("it is no capture: `eks-upgrade-sim capture` writes one")
+	case err != nil:
+		return nil, fmt.Errorf("it is damaged: %w", err)
+	case header.Format < 1:
+		return nil, errors.New("it is damaged: it names no format")
 	case header.Format > format:
 		return nil, fmt.Errorf("it has format %d, and this release reads up to format %d: use a newer eks-upgrade-sim", header.Format, format)
 	}

@@ -58,6 +58,8 @@ func TestDamageIsNamed(t *testing.T) {
 		{content[:len(content)-20], "unexpected end"},
 		{content + content, "after top-level value"},
 		{edit(`"format": 1`, `"format": 2`), "use a newer eks-upgrade-sim"},
+		{edit(`"format": 1`, `"format": "1"`), "is damaged"},
+		{edit(`"format": 1,`, ""), "names no format"},
 		{edit(`"subnets"`, `"subnet"`), `unknown field "subnet"`},
 		{edit(`"version": "1.34"`, `"version": "134"`), "not a Kubernetes minor"},
 		{edit(`"size": 3`, `"size": "3"`), "size"},
