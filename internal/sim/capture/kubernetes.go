@@ -65,6 +65,8 @@ type Workload struct {
 	Meta
 	Replicas int32                 `json:"replicas"`
 	Selector *metav1.LabelSelector `json:"selector"`
+	// RollingOut says that some of its pods are of an older revision than its template.
+	RollingOut bool `json:"rollingOut,omitempty"`
 	// OnDelete is a DaemonSet's update strategy.
 	OnDelete bool `json:"onDelete,omitempty"`
 	// Parallel, FirstOrdinal and ClaimTemplates are a StatefulSet's.
@@ -96,7 +98,22 @@ type Template struct {
 	Claims         []string                          `json:"claims,omitempty"`
 	EmptyDir       bool                              `json:"emptyDir,omitempty"`
 	GitRepo        bool                              `json:"gitRepo,omitempty"`
+	// Requests are those of the pod as a whole.
+	Requests corev1.ResourceList `json:"requests,omitempty"`
+	// LeftOut names what else decides where it runs or when it is Ready.
+	LeftOut []Feature `json:"leftOut,omitempty"`
 }
+
+// Feature is a field of a pod of which a capture knows only that it is set.
+type Feature string
+
+// The features have the names of their fields.
+const (
+	OwnScheduler    Feature = "schedulerName"
+	SchedulingGates Feature = "schedulingGates"
+	ResourceClaims  Feature = "resourceClaims"
+	ReadinessGates  Feature = "readinessGates"
+)
 
 // Container is the room that one takes, and the image by which checks recognise it.
 type Container struct {
@@ -145,6 +162,8 @@ type Budget struct {
 	Spec policyv1.PodDisruptionBudgetSpec `json:"spec"`
 	// DesiredHealthy is nil if Kubernetes could not count the budget's pods.
 	DesiredHealthy *int32 `json:"desiredHealthy,omitempty"`
+	// SyncFailed says that Kubernetes fails to count them now, and so allows no eviction.
+	SyncFailed bool `json:"syncFailed,omitempty"`
 }
 
 // Volume is a bound PersistentVolume.

@@ -7,17 +7,25 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 )
 
 func (k *kubeReader) readBudgets(ctx context.Context) error {
 	return each(ctx, k.client.PolicyV1().PodDisruptionBudgets("").List, func(from *policyv1.PodDisruptionBudget) {
-		b := Budget{Meta: Meta{Namespace: from.Namespace, Name: from.Name}, Spec: from.Spec}
-		if from.Status.ExpectedPods > 0 {
-			b.DesiredHealthy = new(from.Status.DesiredHealthy)
-		}
-		k.seen.Budgets = append(k.seen.Budgets, b)
+		k.seen.Budgets = append(k.seen.Budgets, newBudget(from))
 	})
+}
+
+func newBudget(from *policyv1.PodDisruptionBudget) Budget {
+	b := Budget{Meta: Meta{Namespace: from.Namespace, Name: from.Name}, Spec: from.Spec}
+	allowed := meta.FindStatusCondition(from.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	b.SyncFailed = allowed != nil && allowed.Reason == policyv1.SyncFailedReason
+	// After a failure the status still has the last numbers that were right.
+	if from.Status.ExpectedPods > 0 && !b.SyncFailed {
+		b.DesiredHealthy = new(from.Status.DesiredHealthy)
+	}
+	return b
 }
 
 func (k *kubeReader) readVolumes(ctx context.Context) error {

@@ -28,6 +28,7 @@ func (k *kubeReader) readDeployments(ctx context.Context) error {
 	return each(ctx, k.client.AppsV1().Deployments("").List, func(from *appsv1.Deployment) {
 		w := newWorkload(Deployment, from.ObjectMeta, from.Spec.Selector, &from.Spec.Template)
 		w.Replicas = ptr.Deref(from.Spec.Replicas, 1)
+		w.RollingOut = from.Status.UpdatedReplicas < from.Status.Replicas
 		k.add(w)
 	})
 }
@@ -36,6 +37,7 @@ func (k *kubeReader) readStatefulSets(ctx context.Context) error {
 	return each(ctx, k.client.AppsV1().StatefulSets("").List, func(from *appsv1.StatefulSet) {
 		w := newWorkload(StatefulSet, from.ObjectMeta, from.Spec.Selector, &from.Spec.Template)
 		w.Replicas = ptr.Deref(from.Spec.Replicas, 1)
+		w.RollingOut = from.Status.UpdatedReplicas < from.Status.Replicas
 		w.Parallel = from.Spec.PodManagementPolicy == appsv1.ParallelPodManagement
 		w.FirstOrdinal = ptr.Deref(from.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
 		for _, claim := range from.Spec.VolumeClaimTemplates {

@@ -1,8 +1,12 @@
 package capture
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/manifest"
 )
 
 func newTemplate(meta metav1.ObjectMeta, spec *corev1.PodSpec) Template {
@@ -32,9 +36,29 @@ func (t *Template) takeAdmitted(spec *corev1.PodSpec) {
 	t.NodeSelector = spec.NodeSelector
 	t.PriorityClass = spec.PriorityClassName
 	t.Tolerations = spec.Tolerations
+	t.LeftOut = leftOut(spec)
+	if spec.Resources != nil {
+		t.Requests = spec.Resources.Requests
+	}
 	for _, v := range spec.Volumes {
 		t.EmptyDir = t.EmptyDir || v.EmptyDir != nil
 	}
+}
+
+func leftOut(spec *corev1.PodSpec) (features []Feature) {
+	if !slices.Contains([]string{"", corev1.DefaultSchedulerName, manifest.FargateScheduler}, spec.SchedulerName) {
+		features = append(features, OwnScheduler)
+	}
+	if len(spec.SchedulingGates) > 0 {
+		features = append(features, SchedulingGates)
+	}
+	if len(spec.ResourceClaims) > 0 {
+		features = append(features, ResourceClaims)
+	}
+	if len(spec.ReadinessGates) > 0 {
+		features = append(features, ReadinessGates)
+	}
+	return features
 }
 
 func newContainers(from []corev1.Container) (containers []Container) {

@@ -34,6 +34,15 @@ const (
 	WithNode = "with-node"
 )
 
+// FargateScheduler is the schedulerName that EKS gives the pods of a Fargate profile. The lab makes a node for each.
+const FargateScheduler = "fargate-scheduler"
+
+// The label and the taint of a node on Fargate.
+const (
+	ComputeType = "eks.amazonaws.com/compute-type"
+	Fargate     = "fargate"
+)
+
 // List is objects. In YAML each entry is an object, or the text of a manifest file.
 type List []*unstructured.Unstructured
 
