@@ -91,7 +91,7 @@ func (s *scene) addPod(pod *corev1.Pod, starting *start) {
 		s.expect(false, roomForPod, pod)
 		return
 	}
-	forAnotherScheduler := pod.Spec.SchedulerName != corev1.DefaultSchedulerName
+	forAnotherScheduler := pod.Spec.SchedulerName != corev1.DefaultSchedulerName && !onFargate(pod)
 	s.expect(pod.Spec.NodeName != "" || forAnotherScheduler, "the scheduler to see pod", pod)
 }
 

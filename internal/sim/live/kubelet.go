@@ -72,9 +72,12 @@ func (c *Cluster) observe(pod *corev1.Pod, deleted bool) {
 		}
 		switch node := pod.Spec.NodeName; {
 		case deleted:
+			c.releaseFargateNode(pod)
 			c.recreate(pod)
 		case pod.DeletionTimestamp != nil, c.nodes.gone[node]:
 			c.kill(pod)
+		case node == "" && onFargate(pod):
+			c.report(c.placeOnFargate(pod))
 		case node != "" && pod.Status.Phase == corev1.PodPending && c.starts.pending[pod.UID] == nil:
 			c.startLater(pod)
 		}

@@ -13,9 +13,13 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 )
 
-const zoneIDLabel = "topology.k8s.aws/zone-id"
+const (
+	zoneIDLabel          = "topology.k8s.aws/zone-id"
+	templateVersionLabel = "eks.amazonaws.com/sourceLaunchTemplateVersion"
+)
 
 // nodes is what the cluster knows of the instances that have joined.
 type nodes struct {
@@ -62,12 +66,7 @@ func (n *nodes) object(instance autoscaling.Node, groupTaints []corev1.Taint) *c
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: instance.Hostname, Labels: n.labels(model, instance)},
 		Spec:       corev1.NodeSpec{ProviderID: "aws:///" + instance.Zone + "/" + instance.ID, Taints: groupTaints},
-		Status: corev1.NodeStatus{
-			Capacity:    model.Status.Allocatable,
-			Allocatable: model.Status.Allocatable,
-			NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: "v" + instance.Kubelet.String() + ".0-eks-0000000"},
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},
-		},
+		Status:     readyStatus(model.Status.Allocatable, instance.Kubelet),
 	}
 	// A taint that only some nodes of a group have was put there by hand, or by a controller.
 	for _, taint := range model.Spec.Taints {
@@ -79,10 +78,21 @@ func (n *nodes) object(instance autoscaling.Node, groupTaints []corev1.Taint) *c
 	return node
 }
 
+func readyStatus(room corev1.ResourceList, kubelet minor.Version) corev1.NodeStatus {
+	return corev1.NodeStatus{
+		Capacity:    room,
+		Allocatable: room,
+		NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: "v" + kubelet.String() + ".0-eks-0000000"},
+		Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},
+	}
+}
+
 func (n *nodes) labels(model *corev1.Node, instance autoscaling.Node) map[string]string {
 	labels := map[string]string{}
 	for key, value := range model.Labels {
 		switch {
+		case n.setByHand(key, model, instance.Group):
+			continue
 		case value == "":
 		case value == model.Labels[corev1.LabelTopologyZone]:
 			value = instance.Zone
@@ -94,11 +104,27 @@ func (n *nodes) labels(model *corev1.Node, instance autoscaling.Node) map[string
 		labels[key] = value
 	}
 	delete(labels, "eks.amazonaws.com/nodegroup-image")
-	delete(labels, "eks.amazonaws.com/sourceLaunchTemplateVersion")
+	delete(labels, templateVersionLabel)
 	maps.Copy(labels, instance.Labels)
 	labels[corev1.LabelHostname] = instance.Hostname
 	labels[corev1.LabelTopologyZone] = instance.Zone
 	return labels
+}
+
+// setByHand reports whether a node that was launched as the model was lacks its label.
+func (n *nodes) setByHand(key string, model *corev1.Node, group string) bool {
+	launch := func(node *corev1.Node) [3]string {
+		return [...]string{node.Labels[corev1.LabelInstanceTypeStable], node.Labels[templateVersionLabel], node.Status.NodeInfo.KubeletVersion}
+	}
+	return slices.ContainsFunc(n.models[group], func(other *corev1.Node) bool {
+		_, has := other.Labels[key]
+		return !has && launch(other) == launch(model) && !starting(other)
+	})
+}
+
+// starting is true for a node that its agents may not have labelled yet.
+func starting(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return strings.HasSuffix(t.Key, "not-ready") })
 }
 
 func hasTaint(taints []corev1.Taint, taint corev1.Taint) bool {
@@ -128,11 +154,15 @@ func (c *Cluster) Join(n autoscaling.Node) {
 
 // Leave implements [autoscaling.Kubernetes]. The node's pods go with it, and so do those that are bound to it too late.
 func (c *Cluster) Leave(n autoscaling.Node, _ bool) {
-	delete(c.nodes.group, n.Hostname)
-	c.nodes.gone[n.Hostname] = true
-	c.report(ignoreGone(c.client.CoreV1().Nodes().Delete(c.ctx, n.Hostname, metav1.DeleteOptions{})))
+	c.removeNode(n.Hostname)
+}
+
+func (c *Cluster) removeNode(name string) {
+	delete(c.nodes.group, name)
+	c.nodes.gone[name] = true
+	c.report(ignoreGone(c.client.CoreV1().Nodes().Delete(c.ctx, name, metav1.DeleteOptions{})))
 	for _, pod := range c.pods {
-		if pod.Spec.NodeName == n.Hostname {
+		if pod.Spec.NodeName == name {
 			c.kill(pod)
 		}
 	}
