@@ -17,6 +17,10 @@ func (r *Renamer) Stack(change *stackcopy.Rehearsal) {
 		stack.Name = r.rename(stack.Name)
 		stack.Resources = mapValues(stack.Resources, r.rename)
 	}
+	// These are names too, and the templates must follow them.
+	for _, name := range slices.Concat(sortedKeys(change.Exports), sortedKeys(change.Parameters), []string{change.ImageParameterPrefix}) {
+		r.rename(name)
+	}
 	for i := range change.Stacks {
 		stack := &change.Stacks[i]
 		stack.Parameters = mapValues(stack.Parameters, r.renameKnown)
