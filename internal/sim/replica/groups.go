@@ -2,7 +2,11 @@ package replica
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/autoscaling"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/capture"
@@ -38,7 +42,9 @@ func nodegroups(c *capture.Capture) map[string]eks.NodegroupSpec {
 			spec.LaunchTemplateVersion = g.Template.Version
 		}
 		for _, t := range g.Taints {
-			spec.Taints = append(spec.Taints, autoscaling.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
+			if !removedAtStart(t, g, nodes) {
+				spec.Taints = append(spec.Taints, autoscaling.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
+			}
 		}
 		for _, i := range g.Instances {
 			i.Template = capture.TemplateRef{} // It is EKS's own copy.
@@ -47,6 +53,15 @@ func nodegroups(c *capture.Capture) map[string]eks.NodegroupSpec {
 		specs[g.Name] = spec
 	}
 	return specs
+}
+
+// removedAtStart reports whether an agent, such as Cilium's, takes a group's taint off each new node. No agent runs in the copy.
+func removedAtStart(taint corev1.Taint, g capture.Nodegroup, nodes map[string]capture.Node) bool {
+	lacksIt := func(i capture.Instance) bool {
+		node, joined := nodes[i.ID]
+		return joined && !slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
+	}
+	return strings.HasSuffix(taint.Key, "not-ready") || slices.ContainsFunc(g.Instances, lacksIt)
 }
 
 func scalingGroups(c *capture.Capture) map[string]autoscaling.Spec {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -26,18 +27,20 @@ func Manifests(k *capture.Kubernetes) (manifest.List, error) {
 	for _, n := range k.Namespaces {
 		objects = append(objects, &corev1.Namespace{ObjectMeta: objectMeta(n)})
 	}
-	for _, p := range k.Priorities {
+	for _, p := range priorities(k) {
 		objects = append(objects, priorityClass(p))
 	}
+	nodes := nodesByName{}
 	for _, n := range k.Nodes {
+		nodes[n.Name] = n
 		objects = append(objects, node(n))
 	}
 	var running []runtime.Object
 	for _, w := range k.Workloads {
-		running = append(running, workload(w)...)
+		running = append(running, workload(w, nodes)...)
 	}
 	for _, p := range k.OtherPods {
-		running = append(running, otherPod(p))
+		running = append(running, otherPod(p, nodes))
 	}
 	objects = slices.Concat(objects, volumes(k, running), running)
 	for _, b := range k.Budgets {
@@ -47,6 +50,9 @@ func Manifests(k *capture.Kubernetes) (manifest.List, error) {
 		objects = append(objects, service(s))
 	}
 	for i, w := range k.Webhooks {
+		if HasOwnEndpoints(k, w) {
+			w.Service = nil
+		}
 		objects = append(objects, webhook(fmt.Sprint("webhook-", i+1), w))
 	}
 	return encode(objects)
@@ -73,6 +79,19 @@ func encode(objects []runtime.Object) (list manifest.List, _ error) {
 
 func objectMeta(m capture.Meta) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name, Labels: maps.Clone(m.Labels), Annotations: maps.Clone(m.Annotations)}
+}
+
+// priorities makes up the class of a workload that had no pod to tell its value. Without it the API server refuses the pods.
+func priorities(k *capture.Kubernetes) []capture.Priority {
+	all := slices.Clone(k.Priorities)
+	for _, w := range k.Workloads {
+		name := w.Template.PriorityClass
+		known := slices.ContainsFunc(all, func(p capture.Priority) bool { return p.Name == name })
+		if name != "" && !known && !strings.HasPrefix(name, "system-") {
+			all = append(all, capture.Priority{Name: name})
+		}
+	}
+	return all
 }
 
 func priorityClass(p capture.Priority) *schedulingv1.PriorityClass {
@@ -107,6 +126,12 @@ func node(n capture.Node) *corev1.Node {
 // budget asks for a fixed number of pods if Kubernetes would need their controller to count them, and the lab lacks it.
 func budget(b capture.Budget, others []capture.OtherPod) *policyv1.PodDisruptionBudget {
 	o := &policyv1.PodDisruptionBudget{ObjectMeta: objectMeta(b.Meta), Spec: b.Spec}
+	if b.SyncFailed {
+		// The cause may be a pod that has finished, which the copy lacks.
+		o.Spec.MinAvailable = nil
+		o.Spec.MaxUnavailable = new(intstr.FromInt32(0))
+		return o
+	}
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 	if err != nil || b.DesiredHealthy == nil {
 		return o
@@ -129,6 +154,13 @@ func service(s capture.Service) *corev1.Service {
 		Ports:             []corev1.ServicePort{{Port: 443, TargetPort: intstr.FromInt32(443)}},
 		ExternalName:      map[corev1.ServiceType]string{corev1.ServiceTypeExternalName: "not-captured.invalid"}[s.Type],
 	}}
+}
+
+// HasOwnEndpoints reports whether a webhook's Service selects no pods. Its endpoints are not captured, so it would look dead.
+func HasOwnEndpoints(k *capture.Kubernetes, w capture.Webhook) bool {
+	return w.Service != nil && slices.ContainsFunc(k.Services, func(s capture.Service) bool {
+		return s.Namespace == w.Service.Namespace && s.Name == w.Service.Name && len(s.Selector) == 0 && s.Type != corev1.ServiceTypeExternalName
+	})
 }
 
 // webhook is for the checks to read. The lab's API server calls none.

@@ -18,13 +18,30 @@ import (
 // revision stands for the hash in the name of a Deployment's ReplicaSet. All its pods get the same.
 const revision = "captured"
 
+type nodesByName map[string]capture.Node
+
+// scheduler is Fargate's if that is where the pods run, and otherwise the default.
+func (n nodesByName) scheduler(pods ...capture.Pod) string {
+	if slices.ContainsFunc(pods, func(p capture.Pod) bool { return n[p.Node].Labels[manifest.ComputeType] == manifest.Fargate }) {
+		return manifest.FargateScheduler
+	}
+	return ""
+}
+
+// failing is true for a pod that would be no better on another node.
+func (n nodesByName) failing(p capture.Pod) bool {
+	return p.NotReady && p.Node != "" && !n[p.Node].NotReady
+}
+
 // workload gives the controller, and the pods for it to take over. A DaemonSet makes its own.
-func workload(w capture.Workload) []runtime.Object {
+func workload(w capture.Workload, nodes nodesByName) []runtime.Object {
 	template := podTemplate(w.Template)
-	// Pods that are all on nodes and none Ready would be no better on other nodes.
-	readyOrUnplaced := func(p capture.Pod) bool { return !p.NotReady || p.Node == "" }
-	if len(w.Pods) > 0 && !slices.ContainsFunc(w.Pods, readyOrUnplaced) {
+	mayWork := func(p capture.Pod) bool { return !nodes.failing(p) }
+	if len(w.Pods) > 0 && !slices.ContainsFunc(w.Pods, mayWork) {
 		template.Annotations[manifest.Unready] = "true"
+	}
+	if w.Kind != capture.DaemonSet {
+		template.Spec.SchedulerName = nodes.scheduler(w.Pods...)
 	}
 	switch w.Kind {
 	case capture.Deployment:
@@ -85,8 +102,9 @@ func statefulSet(w capture.Workload, template corev1.PodTemplateSpec) []runtime.
 	return objects
 }
 
-func otherPod(p capture.OtherPod) *corev1.Pod {
+func otherPod(p capture.OtherPod, nodes nodesByName) *corev1.Pod {
 	o := pod(p.Namespace, p.Pod, podTemplate(p.Template), p.Owner)
+	o.Spec.SchedulerName = nodes.scheduler(p.Pod)
 	standIn := manifest.Recreate
 	if p.NamesNode {
 		standIn = manifest.WithNode
@@ -142,6 +160,9 @@ func podTemplate(t capture.Template) corev1.PodTemplateSpec {
 			TerminationGracePeriodSeconds: t.GraceSeconds,
 		},
 	}
+	if len(t.Requests) > 0 {
+		template.Spec.Resources = new(requirements(t.Requests))
+	}
 	if t.StartSeconds > 0 {
 		template.Annotations[manifest.StartDelay] = fmt.Sprint(t.StartSeconds, "s")
 	}
@@ -164,11 +185,7 @@ func claimVolume(name, claim string) corev1.Volume {
 
 func containers(from []capture.Container) (all []corev1.Container) {
 	for _, c := range from {
-		container := corev1.Container{Name: c.Name, Image: c.Image, Resources: corev1.ResourceRequirements{Requests: c.Requests, Limits: maps.Clone(c.Requests)}}
-		// Any other resource, such as a GPU, cannot be requested without a limit.
-		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
-			delete(container.Resources.Limits, name)
-		}
+		container := corev1.Container{Name: c.Name, Image: c.Image, Resources: requirements(c.Requests)}
 		for _, port := range c.HostPorts {
 			container.Ports = append(container.Ports, corev1.ContainerPort{ContainerPort: port.Number, HostPort: port.Number, Protocol: port.Protocol})
 		}
@@ -178,4 +195,13 @@ func containers(from []capture.Container) (all []corev1.Container) {
 		all = append(all, container)
 	}
 	return all
+}
+
+func requirements(requests corev1.ResourceList) corev1.ResourceRequirements {
+	limits := maps.Clone(requests)
+	// Any other resource, such as a GPU, cannot be requested without a limit.
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		delete(limits, name)
+	}
+	return corev1.ResourceRequirements{Requests: requests, Limits: limits}
 }
