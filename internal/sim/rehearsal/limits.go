@@ -7,6 +7,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/capture"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
+	"github.com/eks-upgrade/eks-upgrade/internal/sim/manifest"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/minor"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/report"
 )
@@ -25,6 +26,8 @@ func (s *stage) notChecked() (findings []report.Finding) {
 	cluster := "cluster " + c.Cluster.Name
 	if s.kubernetes == 0 {
 		add("WorkloadHealth", cluster, "its workloads, PodDisruptionBudgets, volumes and webhooks were not rehearsed")
+	} else {
+		findings = append(findings, notCopied(c.Kubernetes)...)
 	}
 	for _, name := range s.openedBudgets() {
 		findings = append(findings, report.Finding{
@@ -72,6 +75,21 @@ func groupsWithUserData(c *capture.Capture) (groups []string) {
 	return groups
 }
 
+// caveats are the limits that a reader of a pass must not miss.
+func (s *stage) caveats() (notes sentences) {
+	if s.kubernetes == 0 {
+		notes.add("No workload was rehearsed.")
+		return notes
+	}
+	if opened := s.openedBudgets(); len(opened) > 0 {
+		notes.add("That holds only if operators open these PodDisruptionBudgets: %s.", firstOf(opened))
+	}
+	if pools := nodePools(s.capture.Kubernetes); len(pools) > 0 {
+		notes.add("What happens to the nodes and pods of these node pools was not rehearsed: %s.", firstOf(pools))
+	}
+	return notes
+}
+
 // sentences says what a rehearsal cannot show.
 type sentences []string
 
@@ -86,6 +104,9 @@ func (s *stage) notShown(upgrade *result) []string {
 		notes.add("No workload was rehearsed, since the lab's programs did not run. This gets them: %s", live.Install)
 	default:
 		s.describeKubernetes(&notes)
+		if groups := filledFromEmpty(upgrade.Nodes); len(groups) > 0 {
+			notes.add("These groups had no node to copy, so their new nodes are Linux m5.xlarge, without the labels and taints of any user data: %s.", firstOf(groups))
+		}
 	}
 	notes = slices.Concat(notes, s.capture.Unread, s.change.NotShown)
 	if s.plan.failure != nil {
@@ -124,9 +145,28 @@ func (s *stage) describeKubernetes(notes *sentences) {
 		notes.add("The controllers of these kinds do not run, and a pod of theirs is simply made again: %s.", strings.Join(kinds, ", "))
 	}
 	if n := nodesOfNoGroup(s.capture); n > 0 {
-		notes.add("Nodes of no group, such as Karpenter's, Auto Mode's and Fargate's, are not replaced, and their pods do not move. The cluster has %d.", n)
+		notes.add("Nodes of no group, such as Karpenter's and Auto Mode's, are not replaced, and their pods do not move. The cluster has %d.", n)
 	}
+	if names := withFeatures(k); len(names) > 0 {
+		notes.add("The copy places and starts these without the fields that are named: %s.", firstOf(names))
+	}
+	notes.add("A new node gets the labels and taints that its group's nodes share, even those that were set by hand. It can attach any number of volumes.")
 	notes.add("No autoscaler runs, for nodes or for pods.")
+}
+
+// filledFromEmpty lists the groups that got nodes, and had none at the start.
+func filledFromEmpty(nodes []report.Node) (groups []string) {
+	hadOne := map[string]bool{}
+	for _, n := range nodes {
+		hadOne[n.Group] = hadOne[n.Group] || n.Launched == nil
+	}
+	for group, had := range hadOne {
+		if !had {
+			groups = append(groups, group)
+		}
+	}
+	slices.Sort(groups)
+	return groups
 }
 
 func standIns(k *capture.Kubernetes) (kinds []string) {
@@ -145,7 +185,7 @@ func nodesOfNoGroup(c *capture.Capture) (count int) {
 		members[i.ID] = true
 	}
 	for _, n := range c.Kubernetes.Nodes {
-		if !members[n.Instance] {
+		if !members[n.Instance] && n.Labels[manifest.ComputeType] != manifest.Fargate {
 			count++
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/capture"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/live"
@@ -165,8 +166,8 @@ func (s *stage) report(upgrade, rollback *result) (*report.Report, error) {
 		out.Rollback = &rollback.Play
 	}
 	out.Verdict, out.Summary = judge(upgrade, rollback, s.fault)
-	if opened := s.openedBudgets(); out.Verdict == report.Passed && len(opened) > 0 {
-		out.Summary += " That holds only if operators open these PodDisruptionBudgets: " + firstOf(opened) + "."
+	if out.Verdict == report.Passed {
+		out.Summary = strings.Join(append([]string{out.Summary}, s.caveats()...), " ")
 	}
 	if s.fault != "" && out.Verdict == report.Passed {
 		return nil, BadInputError{fmt.Errorf("the deploy succeeded, since nothing in it met the fault %s: choose another", s.fault)}

@@ -56,8 +56,11 @@ func (r *result) success() string {
 	if r.Status != "Complete" && r.Status != "" {
 		text += fmt.Sprintf(" The resource's Status is %s.", r.Status)
 	}
-	if down := r.name(func(w report.Workload) bool { return w.ReadyBefore > 0 && w.FewestReady == 0 }); down != "" {
+	if down := r.name(func(w report.Workload) bool { return w.ReadyBefore > 0 && w.FewestReady == 0 && w.ReadyAfter > 0 }); down != "" {
 		text += " These have no Ready pod for a time: " + down + "."
+	}
+	if gone := r.name(func(w report.Workload) bool { return w.Kind == "Pod" && w.ReadyAfter < w.ReadyBefore }); gone != "" {
+		text += " These have no controller, and are gone for good: " + gone + "."
 	}
 	return text
 }

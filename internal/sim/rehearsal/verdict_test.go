@@ -27,7 +27,7 @@ func TestVerdict(t *testing.T) {
 	}{
 		"all is well":                    {moved(complete), moved(rolledBack), "", report.Passed, "can roll back"},
 		"an outage is named":             {moved(complete, blinked), moved(rolledBack), "", report.Passed, "for a time: Deployment shop/search"},
-		"a bare pod was let go":          {moved(complete, bare), moved(rolledBack), "", report.Passed, "Pod shop/debug"},
+		"a bare pod was let go":          {moved(complete, bare), moved(rolledBack), "", report.Passed, "gone for good: Pod shop/debug"},
 		"a green stack over lost pods":   {moved(complete, dead), moved(rolledBack), "", report.Failed, "Deployment shop/cart"},
 		"the rollback loses pods":        {moved(complete), moved(rolledBack, dead), "", report.Failed, "after a rollback"},
 		"the replay was not rolled back": {moved(complete), moved(complete), "", report.Failed, "UPDATE_COMPLETE"},
