@@ -129,6 +129,8 @@ type Container struct {
 type Port struct {
 	Number   int32           `json:"number"`
 	Protocol corev1.Protocol `json:"protocol"`
+	// HostIP is empty for all of the node's addresses.
+	HostIP string `json:"hostIP,omitempty"`
 }
 
 // Pod is where one runs. Node is empty for one that is not scheduled.

@@ -66,7 +66,7 @@ func newContainers(from []corev1.Container) (containers []Container) {
 		c := Container{Name: from[i].Name, Image: from[i].Image, Requests: from[i].Resources.Requests, Sidecar: from[i].RestartPolicy != nil}
 		for _, port := range from[i].Ports {
 			if port.HostPort != 0 {
-				c.HostPorts = append(c.HostPorts, Port{Number: port.HostPort, Protocol: port.Protocol})
+				c.HostPorts = append(c.HostPorts, Port{Number: port.HostPort, Protocol: port.Protocol, HostIP: port.HostIP})
 			}
 		}
 		containers = append(containers, c)

@@ -41,6 +41,10 @@ func TestManifests(t *testing.T) {
 			captured: `{"workloads": [{` + cart + `, "template": {"requests": {"cpu": "3"}}}]}`,
 			has:      `"resources":{"requests":{"cpu":"3"}}`,
 		},
+		"a host port keeps its address": {
+			captured: `{"otherPods": [{"name": "dns", "template": {"containers": [{"hostPorts": [{"number": 53, "hostIP": "127.0.0.2"}]}]}}]}`,
+			has:      `"hostIP":"127.0.0.2"`,
+		},
 		"a pod that fails on a sound node fails on the next": {
 			captured: `{"nodes": [{"name": "a"}], "workloads": [{` + cart + `, "pods": [{"name": "p", "node": "a", "notReady": true}]}]}`,
 			has:      `"template":{"metadata":{"annotations":{"lab.eks-upgrade.test/unready"`,

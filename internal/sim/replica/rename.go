@@ -46,7 +46,7 @@ func isPublic(text string) bool { return public.MatchString(text) && !ownKey.Mat
 func publicFields() []string {
 	return []string{
 		"Header", "Unread", "Catalog", "Releases", "Version", "AMIType", "Release", "Issue", "Status", "API", "Successor",
-		"UpgradePolicy", "Authentication", "UpdateStrategy", "Suspended", "Kubelet", "Runtime",
+		"UpgradePolicy", "Authentication", "UpdateStrategy", "Suspended", "Kubelet", "Runtime", "HostIP",
 	}
 }
 

@@ -187,7 +187,7 @@ func containers(from []capture.Container) (all []corev1.Container) {
 	for _, c := range from {
 		container := corev1.Container{Name: c.Name, Image: c.Image, Resources: requirements(c.Requests)}
 		for _, port := range c.HostPorts {
-			container.Ports = append(container.Ports, corev1.ContainerPort{ContainerPort: port.Number, HostPort: port.Number, Protocol: port.Protocol})
+			container.Ports = append(container.Ports, corev1.ContainerPort{ContainerPort: port.Number, HostPort: port.Number, Protocol: port.Protocol, HostIP: port.HostIP})
 		}
 		if c.Sidecar {
 			container.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
