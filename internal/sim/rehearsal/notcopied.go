@@ -24,7 +24,7 @@ func notCopied(k *capture.Kubernetes) (findings []report.Finding) {
 	for _, b := range k.Budgets {
 		if b.SyncFailed {
 			add("BlockingBudget", "budget "+b.Namespace+"/"+b.Name,
-				"its status says SyncFailed, so it allows no eviction; the copy lacks the cause, and gives it maxUnavailable 0 instead", runPlan)
+				"its status says SyncFailed, so it allows no eviction; the copy may lack the cause, and so gives it maxUnavailable 0", runPlan)
 		}
 	}
 	for _, w := range k.Webhooks {
