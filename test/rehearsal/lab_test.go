@@ -197,7 +197,7 @@ func TestRehearsalForetellsTheOutcome(t *testing.T) {
 	if r.Upgrade.StackStatus != "UPDATE_COMPLETE" || r.Rollback.StackStatus != actual.Stack {
 		t.Errorf("foretold %s, and got %s", r.Summary, actual.Stack)
 	}
-	const cause = "Unsupported Kubernetes minor version update from 1.34 to 1.33"
+	const cause = "Unsupported Kubernetes minor version update from 1.34 to 1.32"
 	contains(t, r.Summary, cause)
 	contains(t, actual.Reason, cause)
 }
