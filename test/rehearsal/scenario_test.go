@@ -100,9 +100,10 @@ func TestSampleInTheLab(t *testing.T) {
 func TestPodsThatNeverStartStopTheUpgrade(t *testing.T) {
 	onlyLong(t)
 	r := rehearse(t, passed, sample(t), "--version", "1.35", "--fail", "pods-never-start", "--lab", labDir(t))
-	if w := r.Upgrade.Workloads[0]; r.Verdict != report.Recovered || w.ReadyAfter >= w.ReadyBefore || r.Upgrade.NodesReplaced >= 12 {
+	if w := r.Upgrade.Workloads[0]; r.Verdict != report.Recovered || w.FewestReady >= w.ReadyBefore || r.Upgrade.NodesReplaced >= 12 {
 		t.Errorf("got %s after %d nodes, and the worst workload is %+v", r.Verdict, r.Upgrade.NodesReplaced, w)
 	}
+	contains(t, reasons(r.Upgrade), "allows 0 disruptions", "PodEvictionFailure")
 }
 
 func TestRenamedWorkloadsPlay(t *testing.T) {
