@@ -57,7 +57,7 @@ func (in *invocation) retry(err error) Outcome {
 		if !Transient(err) {
 			in.Cursor.Retrying = 0
 		}
-		o := in.again(run.Shortly, restoring.Wait())
+		o := in.again(run.Soon, restoring.Wait())
 		o.Again.Cursor.Restoring += int(o.Again.Delay.Seconds())
 		return o
 	}

@@ -13,7 +13,7 @@ import (
 // How soon to look again.
 const (
 	AtOnce = time.Second
-	// Shortly is for what EKS does in seconds, while all else waits for it.
+	// Shortly is for what EKS does in seconds, while all else waits for it. A new update may not be listed by then.
 	Shortly = 3 * time.Second
 	Soon    = 6 * time.Second
 	Later   = 20 * time.Second
