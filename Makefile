@@ -57,6 +57,7 @@ test:
 	go test -count=1 -timeout 18m ./...
 
 test-long:
+	go -C test/scenarios test -count=1 -timeout 1h -long
 	go -C test/chaos test -count=1 -timeout 4h -long -seeds $(SEEDS)
 	go -C test/release test -count=1 -long
 	scripts/tools.sh lab

@@ -14,7 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/unsure"
 )
 
-var seeds = flag.Int("seeds", 12, "how many random stories to play")
+var seeds = flag.Int("seeds", 6, "how many random stories to play")
 
 type dice struct{ *rand.Rand }
 

@@ -246,7 +246,7 @@ func eachScenario(t *testing.T, title string, sources map[string]string, sweep s
 
 // sampled says whether the nth case runs without -long.
 func sampled(name string, frontEnd scenario.FrontEnd, n int, at point, kind invoke.CrashKind) bool {
-	const stride, waitingStride = 7, 61 // Coprime with the five kinds, so that each gets its share.
+	const stride, waitingStride = 13, 61 // Coprime with the five kinds, so that each gets its share.
 	if name == "gated" {
 		// Its bakes make a case slow. These two are where the time of an update's end is easiest to lose.
 		return at.call == "eks:UpdateClusterVersion shop" && (kind == invoke.KillAfter || kind == cancel)

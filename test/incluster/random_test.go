@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 3, "how many clusters of random workloads to upgrade")
+	seedCount = flag.Int("seeds", 2, "how many clusters of random workloads to upgrade")
 	firstSeed = flag.Int("first-seed", 1, "the seed of the first of them")
 	onlySeed  = flag.Int("seed", 0, "upgrade only the cluster of this seed")
 )

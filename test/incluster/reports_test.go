@@ -16,7 +16,7 @@ import (
 
 // Each TestReport rebuilds a public report of a drain or a roll that went wrong, with stand-ins.
 
-var long = flag.Bool("long", false, "also run the tests whose rules the unit tests cover too, and the rest of the public reports")
+var long = flag.Bool("long", false, "also run the tests whose rules the unit tests or the scenarios cover too, and the rest of the public reports")
 
 func onlyIfLong(t *testing.T) {
 	t.Helper()

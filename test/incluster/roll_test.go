@@ -121,6 +121,7 @@ expect: {status: Complete, scalingGroups: {web: 1.33 size 3 max 3}, metrics: {EK
 }
 
 func TestWhatOthersDoToTheCapacityStands(t *testing.T) {
+	onlyIfLong(t)
 	c := start(t, "scalingGroups: {web: {size: 6, max: 12}}")
 	c.Deploy(t, service("cart", 12, "25%"), lab.ClusterAutoscaler("v1.32.0"))
 	c.Settle(t)
@@ -209,6 +210,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, changes: [nodegroup blue size 0]}`)
 }
 
 func TestWithTwoResourcesNoNodeIsEverNewerThanTheControlPlane(t *testing.T) {
+	onlyIfLong(t)
 	t.Parallel()
 	c := incluster.Start(t, `
 steps:

@@ -100,6 +100,7 @@ func order(seen journal.Entries) (clusters []string) {
 }
 
 func TestFiftyStacksNeverExceedTheirLimitAndAllFinishThoughHoldersAreKilled(t *testing.T) {
+	onlyIfLong(t)
 	f := newFleet(t, 50)
 	f.hops(0, 0, 90*time.Second, "")
 	f.Runner.Crashes = []*invoke.Crash{

@@ -22,6 +22,7 @@ const (
 )
 
 func TestManyGroupsAreUpgradedUnderTheDocumentedLimits(t *testing.T) {
+	onlyIfLong(t)
 	t.Parallel()
 	playLarge(t, clusterOfManyGroups("documented")+adopt+fmt.Sprintf(`
   - upgrade: { Version: "1.33", Nodes: { MaxParallelGroups: 100 } }

@@ -1,7 +1,8 @@
-// Package scenarios_test plays every scenario in this folder through both built front ends.
+// Package scenarios_test plays the scenarios in this folder through the built front ends.
 package scenarios_test
 
 import (
+	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,16 +12,35 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
 )
 
+var long = flag.Bool("long", false, "play every scenario through both front ends, and run the largest tests")
+
+func onlyIfLong(t *testing.T) {
+	t.Helper()
+	if !*long {
+		t.Skip("runs with -long")
+	}
+}
+
 func TestScenarios(t *testing.T) {
 	config := bothFrontEnds(t)
 	paths, err := filepath.Glob("*/*.yaml")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no scenarios: %v", err)
 	}
+	previous := ""
 	for _, path := range paths {
-		if !strings.HasPrefix(path, "testdata") {
-			play(t, path, config, scenario.Registry)
+		folder := filepath.Dir(path)
+		if folder == "testdata" {
+			continue
+		}
+		only := load(t, path).Only
+		play(t, path, config, scenario.Registry)
+		// The front ends share one engine. They differ most in how they recognise a rollback.
+		if *long || only == scenario.Custom || folder == "rollback" || folder != previous {
 			play(t, path, config, scenario.Custom)
+		}
+		if only.Admits(scenario.Custom) {
+			previous = folder
 		}
 	}
 }
@@ -36,17 +56,20 @@ func bothFrontEnds(t *testing.T) world.Config {
 	}
 }
 
-func play(t *testing.T, path string, config world.Config, frontEnd scenario.FrontEnd) {
+func load(t *testing.T, path string) *scenario.Scenario {
 	t.Helper()
 	s, err := scenario.Load(path)
-	if err != nil {
-		t.Error(err)
+	must(t, err)
+	return s
+}
+
+func play(t *testing.T, path string, config world.Config, frontEnd scenario.FrontEnd) {
+	t.Helper()
+	s := load(t, path)
+	if !s.Only.Admits(frontEnd) {
 		return
 	}
 	for _, settings := range s.Variants() {
-		if !s.Only.Admits(frontEnd) {
-			break
-		}
 		t.Run(string(frontEnd)+"/"+strings.TrimSuffix(path, ".yaml")+strings.TrimSuffix(settings.String(), "[]"), func(t *testing.T) {
 			t.Parallel()
 			var story strings.Builder
