@@ -10,6 +10,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // mutant replaces from with to in a file under handler/internal. The scenario must then fail with caughtAs.
@@ -54,7 +55,7 @@ func TestEachMutantStillFitsTheSourceAndHasItsScenario(t *testing.T) {
 }
 
 func TestBreakingAnyPromiseIsCaught(t *testing.T) {
-	if !*long {
+	if !long.Wanted() {
 		t.Skip("it builds the handler once for each mutant; run `make test-long`")
 	}
 	root := built.Root(t)

@@ -14,6 +14,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // lastRelease is the commit whose build begins each run.
@@ -73,7 +74,7 @@ func swapped(s *scenario.Scenario, at point, kill invoke.CrashKind, cancelled bo
 }
 
 func TestTheCurrentBuildTakesOverFromTheLastReleaseAtAnyChangingCall(t *testing.T) {
-	if !*long {
+	if !long.Wanted() {
 		t.Skip("it builds an earlier commit; run `make test-long`")
 	}
 	folder := built.Release(t, lastRelease)

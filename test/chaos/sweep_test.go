@@ -3,7 +3,6 @@ package chaos_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +15,8 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
-
-var long = flag.Bool("long", false, "run every case, not a sample")
 
 // The last step of each is swept. Updates are short, so that most calls are changes.
 var mainScenarios = map[string]string{
@@ -222,7 +220,7 @@ func eachScenario(t *testing.T, title string, sources map[string]string, sweep s
 	})
 	for name, source := range sources {
 		for _, frontEnd := range []scenario.FrontEnd{scenario.Registry, scenario.Custom} {
-			if name == "gated" && frontEnd == scenario.Custom && !*long {
+			if name == "gated" && frontEnd == scenario.Custom && !long.Wanted() {
 				continue
 			}
 			t.Run(name+"/"+string(frontEnd), func(t *testing.T) {
@@ -273,7 +271,7 @@ func crashEverywhere(t *testing.T, name string, s *scenario.Scenario, options sc
 	for _, at := range changingCalls(t, s, options) {
 		for _, kind := range append(invoke.CrashKinds(), cancel) {
 			n++
-			if !*long && !sampled(name, options.FrontEnd, n, at, kind) {
+			if !long.Wanted() && !sampled(name, options.FrontEnd, n, at, kind) {
 				continue
 			}
 			t.Run(fmt.Sprintf("%s %d/%s", at.call, at.nth, kind), func(t *testing.T) {

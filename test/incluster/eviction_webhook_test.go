@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // brokerOperator plays an operator that learns of a drain from the eviction request, and moves the
@@ -69,7 +70,7 @@ func TestAnOperatorBehindAZeroBudgetHearsOfTheEviction(t *testing.T) {
 
 // A webhook's refusal means "not yet", also with the status that RBAC uses. Package drain tests the other ones.
 func TestAnEvictionThatAWebhookDeniesIsTriedAgain(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	c.Deploy(t, service("broker", 1, ""))
 	c.Settle(t)

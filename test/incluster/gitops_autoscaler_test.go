@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
 // A GitOps tool owns cluster-autoscaler, and puts its replica back. The roll must notice, and pause it
 // again or shield the nodes, or the autoscaler is free to remove the empty surge nodes.
 func TestAnAutoscalerThatIsPutBackIsStillFendedOff(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 2}}")
 	c.Deploy(t, service("cart", 2, "1"), lab.ClusterAutoscaler("v1.32.0"))
 	c.Get("annotate", "-n", "kube-system", "deployment/cluster-autoscaler", "argocd.argoproj.io/tracking-id=platform")

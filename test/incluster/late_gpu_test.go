@@ -10,13 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
 // A GPU node is Ready five minutes before its device plugin announces the GPU. That is well within
 // JoinTimeoutMinutes, so the roll should wait for it, not buy more nodes that are just as late.
 func TestANodeWhoseGPUComesLateIsWaitedFor(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {gpu: {size: 1, max: 2}}")
 	announced := map[string]bool{}
 	announce := func() { // For the oldest node that has none.

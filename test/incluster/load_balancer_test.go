@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // A network load balancer with instance targets goes on sending to a node for five minutes after
 // the label excludes it. The instance must outlive that, however quickly its pods leave.
 func TestAnInstanceOutlivesItsDeregistration(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	c.Deploy(t, service("cart", 2, "1"))
 	c.Get("expose", "deployment/cart", "-n", "shop", "--type=LoadBalancer", "--port=80")

@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
 // The new image gives nodes that are Ready, but on which the network agent never is.
 // The roll must stop before it moves a pod there.
 func TestARollStopsWhenNoPodStartsOnTheNewNodes(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 3}}")
 	agent := lab.AWSNode("v1.19.5-eksbuild.3")
 	c.Deploy(t, service("cart", 6, ""), agent)

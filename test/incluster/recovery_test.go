@@ -7,6 +7,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -75,7 +76,7 @@ func TestAWorkloadThatAHopBreaksKeepsTheStackFromSucceedingUntilItIsWaived(t *te
 }
 
 func TestAJobThatAsksNotToBeDisruptedMayFinish(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	c.Apply(t, `
 apiVersion: batch/v1

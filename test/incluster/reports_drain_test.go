@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -30,7 +31,7 @@ func TestReportASpreadThatCountsTheCordonedNodeIsRolled(t *testing.T) {
 // Upgrades failed over pods that take longer to stop than the drain allowed. A pod within its own
 // grace period is not stuck: it should be given that time, and keep its node meanwhile.
 func TestReportAGracePeriodLongerThanTheDrainsTimeoutIsWaitedOut(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	const grace = 3600
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	worker := lab.Deployment{Namespace: "shop", Name: "worker", Replicas: 1, Pod: lab.Pod{StopDelay: time.Hour}}
@@ -53,7 +54,7 @@ func TestReportAGracePeriodLongerThanTheDrainsTimeoutIsWaitedOut(t *testing.T) {
 // The Tigera operator tolerates every taint, so its next pod can land on the node that is being drained,
 // again and again, until the update fails. Here it always does.
 func TestReportAPodThatComesBackToTheCordonedNode(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	t.Parallel()
 	deployClingy := func(t *testing.T, operator lab.Deployment) *incluster.Cluster {
 		c := start(t, "scalingGroups: {web: {size: 1}}")
@@ -95,7 +96,7 @@ func TestReportAPodThatComesBackToTheCordonedNode(t *testing.T) {
 // Mountpoint's driver serves each S3 volume from a pod that has no owner and is tied to its node, so kubectl
 // refuses the drain. The roll should need no setting, and the mount should outlast the pod that uses it.
 func TestReportMountpointsOwnerlessPodNeitherBlocksNorLeavesFirst(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	node := nodeNames(c)[0]
 	reader := service("reader", 2, "1")
@@ -126,7 +127,7 @@ func TestReportMountpointsOwnerlessPodNeitherBlocksNorLeavesFirst(t *testing.T) 
 // A drain evicted Rook's critical OSD before the pods that had its volumes mounted, and those could then
 // never stop. The critical pod should leave only when they have stopped, also if a PDB makes that slow.
 func TestReportACriticalStoragePodOutlastsThePodsThatNeedIt(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	node := nodeNames(c)[0]
 	cart := service("cart", 2, "1")
@@ -149,7 +150,7 @@ func TestReportACriticalStoragePodOutlastsThePodsThatNeedIt(t *testing.T) {
 // Pods that never get Ready stopped a node recycler, since their PDB can never allow an eviction. That is known
 // beforehand. Once the PDB lets unhealthy pods go, what was broken before the roll should not fail it.
 func TestReportACrashLoopUnderAPDBIsRefusedBeforehand(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 1}}")
 	broken := service("broken", 2, "1")
 	broken.Pod.Unready = true

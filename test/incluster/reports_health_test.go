@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -15,7 +16,7 @@ import (
 // A new EKS image had a containerd that could not create some containers. The first
 // managed group's roll should be the last, and no redeploy should go green until the pods are back.
 func TestReportAnImageThatBreaksContainersStopsAfterOneManagedGroup(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "nodegroups: {blue: {size: 1}, green: {size: 1}}")
 	cart := service("cart", 2, "")
 	cart.Pod.NodeSelector = map[string]string{"eks.amazonaws.com/nodegroup": "blue"}
@@ -44,7 +45,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [shop/cart, CreateContainerErr
 // EKS's PodEvictionFailure names a node, and leaves the user to find the pod. Here the PDB closes after
 // preflight has passed. The failure should name that pod and that PDB, and no other.
 func TestReportAPodEvictionFailureNamesThePodAndItsPDB(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "nodegroups: {web: {size: 1}}")
 	c.Deploy(t, service("istiod", 1, ""), service("cart", 2, "1"))
 	c.Settle(t)
@@ -66,7 +67,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, reason: [PodEvictionFailure, ` + pod +
 // A namespace begins to enforce Pod Security, which spares the pods that run and refuses their replacements.
 // There is then no failing pod to see, only a missing one. At most one node's pods should be lost to that.
 func TestReportPodsThatCannotBeCreatedAgainStopTheRoll(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 2}}")
 	c.Deploy(t, withPodSpec(service("cart", 2, ""), func(spec *corev1.PodSpec) {
 		spec.TopologySpreadConstraints = spreadOver(corev1.LabelHostname, "cart")

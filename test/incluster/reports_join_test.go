@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -16,7 +17,7 @@ import (
 // The EFS driver sometimes fails to remove its startup taint, which leaves a node Ready and useless.
 // No pod should be given up for such a node, and no second one bought. A taint that is only late is waited for.
 func TestReportAStartupTaintThatStaysCostsNoPod(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	const taint = "efs.csi.aws.com/agent-not-ready"
 	c := start(t, "scalingGroups: {web: {size: 1, max: 4}}")
 	c.Deploy(t, service("cart", 2, ""))
@@ -81,7 +82,7 @@ func TestReportNoPodMovesBeforeADaemonSetIsReadyOnTheNewNode(t *testing.T) {
 // Labels that were put on nodes by hand went with those nodes, and every Deployment that selected one went down.
 // The pods should stay where they run, and the failure name the label. More nodes would lack it too.
 func TestReportALabelThatNewNodesLackCostsNoPod(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 2, max: 6}}")
 	c.Get("label", "nodes", "--all", "example.com/tier=front")
 	cart := service("cart", 2, "")

@@ -2,7 +2,6 @@ package incluster_test
 
 import (
 	"context"
-	"flag"
 	"strings"
 	"testing"
 
@@ -15,15 +14,6 @@ import (
 )
 
 // Each TestReport rebuilds a public report of a drain or a roll that went wrong, with stand-ins.
-
-var long = flag.Bool("long", false, "also run the tests whose rules the unit tests or the scenarios cover too, and the rest of the public reports")
-
-func onlyIfLong(t *testing.T) {
-	t.Helper()
-	if !*long {
-		t.Skip("runs with -long")
-	}
-}
 
 // withPodSpec is a workload after an edit of what its pods are made from.
 func withPodSpec(w lab.Workload, edit func(*corev1.PodSpec)) lab.Objects {

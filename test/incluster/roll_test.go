@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -121,7 +122,7 @@ expect: {status: Complete, scalingGroups: {web: 1.33 size 3 max 3}, metrics: {EK
 }
 
 func TestWhatOthersDoToTheCapacityStands(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 6, max: 12}}")
 	c.Deploy(t, service("cart", 12, "25%"), lab.ClusterAutoscaler("v1.32.0"))
 	c.Settle(t)
@@ -210,7 +211,7 @@ expect: {stack: UPDATE_ROLLBACK_COMPLETE, changes: [nodegroup blue size 0]}`)
 }
 
 func TestWithTwoResourcesNoNodeIsEverNewerThanTheControlPlane(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	t.Parallel()
 	c := incluster.Start(t, `
 steps:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
@@ -135,7 +136,7 @@ func assertAtRest(t *testing.T, c *incluster.Cluster, prefix string) {
 }
 
 func TestKarpenterStaysBlockedThroughAWaitAndIsBlockedAgainWhenTheWindowCloses(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "addons: {}")
 	c.InstallKarpenter(t)
 	c.Apply(t, nodePool("follows", "karpenter.k8s.aws", "{alias: al2023@latest}"))

@@ -7,13 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/eks-upgrade/eks-upgrade/test/internal/incluster"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/lab"
 )
 
 // Six replicas are spread strictly over three zones, under a budget of one. A pod can only move to a
 // new node in its own zone, so the node to drain is one whose zone has a new node.
 func TestAWorkloadSpreadOverZonesIsRolled(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	c := start(t, "scalingGroups: {web: {size: 3}}")
 	objects := service("cart", 6, "1").Objects()
 	d := objects[len(objects)-1].(*appsv1.Deployment)

@@ -2,7 +2,6 @@ package rehearsal_test
 
 import (
 	"encoding/json"
-	"flag"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -15,15 +14,12 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/capture"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/report"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
-
-var long = flag.Bool("long", false, "also run the rehearsals that each need a lab of their own")
 
 func onlyLong(t *testing.T) {
 	t.Helper()
-	if !*long {
-		t.Skip("`make test-long` runs it")
-	}
+	long.Only(t)
 	t.Parallel()
 }
 

@@ -17,7 +17,6 @@ import (
 
 var (
 	record = flag.String("record", "", "record the stories that this folder of testdata/releases lacks")
-	long   = flag.Bool("long", false, "run every case, not a sample")
 	commit = flag.String("commit", "", "the commit whose build is recorded")
 )
 

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/pattern"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
 )
 
@@ -152,7 +153,7 @@ func TestTheCurrentBuildStoresWhatAReleaseStored(t *testing.T) {
 	for _, r := range recordings(t) {
 		inSample := r.frontEnd == r.frontEnds[0] && !r.slow
 		// What a person's command writes depends on real time.
-		if len(r.commands) > 0 || (!inSample && !*long) {
+		if len(r.commands) > 0 || (!inSample && !long.Wanted()) {
 			continue
 		}
 		t.Run(r.String(), func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/clock"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/journal"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/tape"
 )
 
@@ -27,7 +28,7 @@ type takeover struct {
 func eachMoment(t *testing.T, test func(*testing.T, recording, moment)) {
 	for _, r := range recordings(t) {
 		for _, m := range r.moments {
-			if r.frontEnd != r.frontEnds[0] && !m.everyFrontEnd && !*long {
+			if r.frontEnd != r.frontEnds[0] && !m.everyFrontEnd && !long.Wanted() {
 				continue
 			}
 			t.Run(r.String()+"/"+m.Name, func(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/template"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // fleet is clusters on 1.32, each with a stack of the shipped example. The last one is the canary.
@@ -100,7 +101,7 @@ func order(seen journal.Entries) (clusters []string) {
 }
 
 func TestFiftyStacksNeverExceedTheirLimitAndAllFinishThoughHoldersAreKilled(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	f := newFleet(t, 50)
 	f.hops(0, 0, 90*time.Second, "")
 	f.Runner.Crashes = []*invoke.Crash{

@@ -8,6 +8,7 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
 
 // manyGroups is more than the 100 calls that EC2 allows an action at once.
@@ -22,7 +23,7 @@ const (
 )
 
 func TestManyGroupsAreUpgradedUnderTheDocumentedLimits(t *testing.T) {
-	onlyIfLong(t)
+	long.Only(t)
 	t.Parallel()
 	playLarge(t, clusterOfManyGroups("documented")+adopt+fmt.Sprintf(`
   - upgrade: { Version: "1.33", Nodes: { MaxParallelGroups: 100 } }

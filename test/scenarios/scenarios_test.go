@@ -2,7 +2,6 @@
 package scenarios_test
 
 import (
-	"flag"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,16 +9,8 @@ import (
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/scenario"
 	"github.com/eks-upgrade/eks-upgrade/internal/sim/world"
 	"github.com/eks-upgrade/eks-upgrade/test/internal/built"
+	"github.com/eks-upgrade/eks-upgrade/test/internal/long"
 )
-
-var long = flag.Bool("long", false, "play every scenario through both front ends, and run the largest tests")
-
-func onlyIfLong(t *testing.T) {
-	t.Helper()
-	if !*long {
-		t.Skip("runs with -long")
-	}
-}
 
 func TestScenarios(t *testing.T) {
 	config := bothFrontEnds(t)
@@ -36,7 +27,7 @@ func TestScenarios(t *testing.T) {
 		only := load(t, path).Only
 		play(t, path, config, scenario.Registry)
 		// The front ends share one engine. They differ most in how they recognise a rollback.
-		if *long || only == scenario.Custom || folder == "rollback" || folder != previous {
+		if long.Wanted() || only == scenario.Custom || folder == "rollback" || folder != previous {
 			play(t, path, config, scenario.Custom)
 		}
 		if only.Admits(scenario.Custom) {
