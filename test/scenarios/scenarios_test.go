@@ -24,13 +24,17 @@ func TestScenarios(t *testing.T) {
 		if folder == "testdata" {
 			continue
 		}
-		only := load(t, path).Only
-		play(t, path, config, scenario.Registry)
-		// The front ends share one engine. They differ most in how they recognise a rollback.
-		if long.Wanted() || only == scenario.Custom || folder == "rollback" || folder != previous {
-			play(t, path, config, scenario.Custom)
+		s, err := scenario.Load(path)
+		if err != nil {
+			t.Error(err)
+			continue
 		}
-		if only.Admits(scenario.Custom) {
+		play(t, path, s, config, scenario.Registry)
+		// The front ends share one engine. They differ most in how they recognise a rollback.
+		if long.Wanted() || s.Only == scenario.Custom || folder == "rollback" || folder != previous {
+			play(t, path, s, config, scenario.Custom)
+		}
+		if s.Only.Admits(scenario.Custom) {
 			previous = folder
 		}
 	}
@@ -38,7 +42,10 @@ func TestScenarios(t *testing.T) {
 
 // The deadlock that this project exists to end must be there in the simulator.
 func TestAHandlerThatOnlyForwardsTheVersionWedgesItsStack(t *testing.T) {
-	play(t, "testdata/forwarder.yaml", world.Config{Handler: built.Program(t, "test/scenarios/forwarder")}, scenario.Registry)
+	const path = "testdata/forwarder.yaml"
+	s, err := scenario.Load(path)
+	must(t, err)
+	play(t, path, s, world.Config{Handler: built.Program(t, "test/scenarios/forwarder")}, scenario.Registry)
 }
 
 func bothFrontEnds(t *testing.T) world.Config {
@@ -47,16 +54,8 @@ func bothFrontEnds(t *testing.T) world.Config {
 	}
 }
 
-func load(t *testing.T, path string) *scenario.Scenario {
+func play(t *testing.T, path string, s *scenario.Scenario, config world.Config, frontEnd scenario.FrontEnd) {
 	t.Helper()
-	s, err := scenario.Load(path)
-	must(t, err)
-	return s
-}
-
-func play(t *testing.T, path string, config world.Config, frontEnd scenario.FrontEnd) {
-	t.Helper()
-	s := load(t, path)
 	if !s.Only.Admits(frontEnd) {
 		return
 	}
